@@ -5,6 +5,7 @@
 mod causes;
 mod files;
 mod finding;
+mod format;
 mod hive;
 mod json;
 mod log;
@@ -18,8 +19,10 @@ mod web;
 pub use causes::Thresholds;
 pub use finding::{Cause, Finding, Load, Outlook, Report, TaskRun, Unit};
 pub use log::{Log, Unread};
-pub use model::{Application, Condition, Engine, Operator, OperatorKind, Side, Statement};
-pub use web::{Web, is_application_id, is_day, is_url};
+pub use model::{Application, Condition, Engine, Operator, OperatorKind, Side, Statement, Step};
+pub use web::Web;
+#[doc(hidden)]
+pub use web::{is_application_id, is_day, is_url};
 
 /// The error for input that is not what it should be.
 fn invalid(reason: impl Into<String>) -> std::io::Error {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use unskew_words::say;
+use unskew_words::{Note, say};
 
 use crate::{Finding, invalid};
 
@@ -25,7 +25,7 @@ pub struct Application {
     /// Every value that a setting had, secrets among them.
     pub settings: BTreeSet<(String, String)>,
     /// What limits the findings, such as a log that is cut off.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Note>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,8 +51,7 @@ pub struct Statement {
     pub tables: BTreeSet<String>,
     /// Those that it reads, each after its table.
     pub columns: BTreeSet<String>,
-    /// Its joins, windows and the like, each as its kind and then its columns and functions, with blanks between.
-    pub steps: BTreeSet<String>,
+    pub steps: BTreeSet<Step>,
     pub target: Option<String>,
     pub conditions: BTreeSet<Condition>,
     /// Those that the session changed, and those that decide whether a join is shuffled.
@@ -64,11 +63,22 @@ pub struct Statement {
     pub may_hide_skew: bool,
 }
 
+/// A join, a window or the like, in a statement's plan.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Step {
+    pub kind: OperatorKind,
+    pub(crate) join_type: Option<&'static str>,
+    /// Of its columns and functions.
+    pub names: BTreeSet<String>,
+}
+
 /// A filter of the plan that compares a column with a constant.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Condition {
     pub column: String,
+    /// As SQL spells it, such as `>=`.
     pub operator: String,
     pub value: String,
 }
@@ -83,7 +93,7 @@ pub struct Operator {
     pub sides: Vec<Side>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum OperatorKind {
     Join,

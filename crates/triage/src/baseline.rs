@@ -30,7 +30,7 @@ pub enum Trend {
     /// It is skewed, and the baseline does not have it.
     New,
     StillSkewed,
-    /// It was skewed, and has not run to its end since, or its log cannot tell.
+    /// It was skewed, and has not run to its end since, or its log cannot tell, or it is as slow for another reason.
     Unproven,
     Fixed,
 }
@@ -69,14 +69,17 @@ impl<'a> Change<'a> {
                 .cloned()
         };
         let (before, after) = (before.and_then(telling), after.and_then(telling));
-        let is_proof = |run: &Run<'_>| run.statement.has_succeeded && !run.statement.may_hide_skew;
+        let is_proof = |run: &Run<'_>, lost: u64| {
+            let has_gained = before.as_ref().is_some_and(|then| run.time().saturating_add(lost / 2) <= then.time());
+            run.statement.has_succeeded && !run.statement.may_hide_skew && (has_gained || run.findings.is_empty())
+        };
         let trend = match [&before, &after].map(|run| run.as_ref().and_then(Run::lost_to_skew)) {
             [None, None] => return None,
             [None, Some(_)] if before.is_none() => Trend::New,
             [None, Some(_)] => Trend::BecameSkewed,
             [Some(then), Some(now)] if now.saturating_sub(then) >= then.max(LEAST_GROWTH) => Trend::Worse,
             [Some(_), Some(_)] => Trend::StillSkewed,
-            [Some(_), None] if after.as_ref().is_some_and(is_proof) => Trend::Fixed,
+            [Some(lost), None] if after.as_ref().is_some_and(|run| is_proof(run, lost)) => Trend::Fixed,
             [Some(_), None] => Trend::Unproven,
         };
         Some(Self { trend, before, after })

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use unskew_core::{InputOutline, Outline, ShuffleKind, ShuffleOutline};
-use unskew_history::{Finding, Operator, OperatorKind, Side, Statement};
+use unskew_history::{Finding, Operator, OperatorKind, Side, Statement, Step};
 
 use crate::template::table_values;
 
@@ -54,11 +54,11 @@ pub fn heavy_input<'a>(shuffle: &'a ShuffleOutline, finding: &Finding) -> (&'a I
 
 /// Whether each join of the plan has the key of one in the script.
 pub fn has_joins(outline: &Outline, statement: &Statement) -> bool {
-    let has_key = |step: &str, input: &InputOutline| {
-        input.key.iter().all(|names| step.split(' ').any(|word| names.contains(&word.to_lowercase())))
+    let has_key = |step: &Step, input: &InputOutline| {
+        input.key.iter().all(|names| step.names.iter().any(|name| names.contains(&name.to_lowercase())))
     };
     let joins = || outline.shuffles.iter().filter(|shuffle| shuffle.kind == ShuffleKind::Join);
-    let mut planned = statement.steps.iter().filter_map(|step| step.strip_prefix(OperatorKind::Join.name()));
+    let mut planned = statement.steps.iter().filter(|step| step.kind == OperatorKind::Join);
     planned.all(|step| joins().any(|join| join.inputs.iter().all(|input| has_key(step, input))))
 }
 

@@ -1,4 +1,8 @@
 //! What `triage` does with the findings of logs: traces each back to its script, and groups and compares their runs.
+//!
+//! It serves the command alone, and has no API of its own.
+
+#![doc(hidden)]
 
 mod baseline;
 mod fit;

@@ -167,7 +167,7 @@ fn symptoms(stage: &Stage, runs: &Runs<'_>, uneven: &Uneven<'_>, operator: Optio
             rows
         ));
     }
-    if task.spilled > runs.median_of(|task| task.spilled).saturating_mul(4) {
+    if runs.has_spilled(task) {
         notes.push(note!("spilled", "It also spilled to disk, as heavy tasks do.", "数据过多，它还溢写到了磁盘。"));
     }
     let is_join = operator.is_some_and(|operator| operator.kind == OperatorKind::Join);

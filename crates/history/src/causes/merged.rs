@@ -3,7 +3,9 @@
 //! The log does not have the partitions' sizes. But merging stops at a size that follows from the settings, so a task
 //! that is larger has got most of its bytes from one partition.
 
-use super::runs::{Run, Runs, is_peer};
+use std::cmp::Reverse;
+
+use super::runs::{Run, Runs, is_peer, median};
 use super::{NOISE, Thresholds};
 use crate::model::{Sizing, Stage, total};
 
@@ -18,6 +20,8 @@ pub struct Oversize {
     pub times_aim: f64,
     /// The least that its largest partition holds, in mean partitions.
     pub shares: f64,
+    /// Of a task that merging explains.
+    pub most_merged_bytes: u64,
 }
 
 impl Oversize {
@@ -36,7 +40,17 @@ impl Oversize {
         // A small rest is added to the last task, and a small run of partitions to the one after it.
         let rest = if arm().all(|other| other.task.index <= run.task.index) { least } else { 0.0 };
         let shares = (bytes - 2.0 * least) * partitions as f64 / arm_bytes;
-        (bytes > aim * ROUNDING + rest && shares > 1.0).then_some(Self { partitions, times_aim: bytes / aim, shares })
+        let most_merged_bytes = (aim * ROUNDING + rest) as u64;
+        let oversize = Self { partitions, times_aim: bytes / aim, shares, most_merged_bytes };
+        (bytes_of(run) > most_merged_bytes && shares > 1.0).then_some(oversize)
+    }
+
+    /// The middle task, if even that is oversize: merging has left fewer ordinary tasks than there are hot keys.
+    pub fn of_most<'r, 'a>(stage: &Stage, all: &'r [Run<'a>]) -> Option<(&'r Run<'a>, Self)> {
+        let bytes =
+            filled(all.iter().map(|run| run.task.shuffle_bytes)).filter(|_| !stage.has_union || all.len() == 1)?;
+        let middle = all.iter().find(|run| run.task.shuffle_bytes == bytes)?;
+        Some((middle, Self::of(stage, all, middle).filter(|it| it.shares >= 2.0)?))
     }
 }
 
@@ -50,7 +64,7 @@ pub fn partitions(stage: &Stage, run: &Run<'_>) -> Option<usize> {
 /// Whether the heaviest task lost time that may be due to a hot key as well as to merging.
 pub fn may_hide_skew(stage: &Stage, runs: &Runs<'_>, thresholds: &Thresholds) -> bool {
     let Some(run) = runs.all.iter().max_by_key(|run| run.shuffle_rows()) else { return false };
-    let others = || runs.all.iter().filter(|other| !std::ptr::eq(*other, run));
+    let others = || runs.all.iter().filter(|other| !std::ptr::eq(*other, run) && !other.is_no_measure);
     let peers = others().filter(|other| is_peer(stage, run, other));
     let is_suspect = match filled(peers.map(Run::shuffle_rows)).or_else(|| filled(others().map(Run::shuffle_rows))) {
         Some(rows) => {
@@ -63,7 +77,6 @@ pub fn may_hide_skew(stage: &Stage, runs: &Runs<'_>, thresholds: &Thresholds) ->
 
 /// The load of a full task. Merging fills all to one size, but for the last.
 pub fn filled(loads: impl Iterator<Item = u64>) -> Option<u64> {
-    let mut loads: Vec<u64> = loads.collect();
-    loads.sort_unstable();
-    loads.get(loads.len() / 2).copied()
+    // The upper median.
+    median(loads.map(Reverse)).map(|Reverse(load)| load)
 }

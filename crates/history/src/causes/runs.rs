@@ -23,11 +23,13 @@ pub struct Run<'a> {
     pub task: &'a Task,
     pub start: u64,
     pub end: u64,
-    /// The median time of the tasks that succeeded, in a union of those of its arm. For a lone task, that of one of
-    /// the size that Spark aimed at.
+    /// The median time of the tasks that succeeded, in a union of those of its arm. Where most are oversize, that of
+    /// the others, or else of one of the size that Spark aimed at.
     pub typical: u64,
     /// The rows that it must read, if it is the longest of the unfinished.
     pub rows_due: Option<u64>,
+    /// Whether it is one of so many oversize tasks that they would pass for typical.
+    pub is_no_measure: bool,
 }
 
 impl<'a> Runs<'a> {
@@ -59,8 +61,12 @@ impl<'a> Runs<'a> {
         }
         if let [only] = &all[..] {
             merged::partitions(stage, only).filter(|_| stage.task_count <= 1)?;
-            let times_aim = Oversize::of(stage, &all, only).map_or(1.0, |it| it.times_aim);
-            all[0].typical = (typical as f64 / times_aim) as u64;
+        }
+        if let Some((middle, oversize)) = Oversize::of_most(stage, &all) {
+            let (most_bytes, aimed) = (oversize.most_merged_bytes, (middle.time() as f64 / oversize.times_aim) as u64);
+            all.iter_mut().for_each(|run| run.is_no_measure = run.task.shuffle_bytes > most_bytes);
+            let typical = median(all.iter().filter(|run| run.is_done() && !run.is_no_measure).map(Run::time));
+            all.iter_mut().for_each(|run| run.typical = typical.unwrap_or(aimed));
         }
         if let Some(longest) = all.iter_mut().filter(|run| !run.is_done()).max_by_key(|run| run.time()) {
             let due = total(rows_left.iter().copied()).max(longest.task.shuffle_rows);
@@ -74,6 +80,10 @@ impl<'a> Runs<'a> {
         self.all.iter().max_by_key(|run| (run.lost(), run.time())).expect("there is at least one")
     }
 
+    pub fn has_spilled(&self, task: &Task) -> bool {
+        task.spilled > self.median_of(|task| task.spilled).saturating_mul(4)
+    }
+
     pub fn median_of(&self, measure: impl Fn(&Task) -> u64) -> u64 {
         median(self.all.iter().filter(|run| run.is_done()).map(|run| measure(run.task))).unwrap_or(0)
     }
@@ -85,7 +95,7 @@ impl<'a> Run<'a> {
         let task = *success.or_else(|| attempts.iter().max_by_key(|task| (task.shuffle_rows, task.time())))?;
         let start = attempts.iter().map(|task| task.start).min()?;
         let end = success.map(|task| task.end).or_else(|| attempts.iter().map(|task| task.end).max())?;
-        Some(Self { attempts, task, start, end, typical: 0, rows_due: None })
+        Some(Self { attempts, task, start, end, typical: 0, rows_due: None, is_no_measure: false })
     }
 
     pub fn time(&self) -> u64 {
@@ -134,8 +144,8 @@ fn reads_everything(stage: &Stage) -> bool {
 }
 
 /// The lower one, so that of two tasks the quicker is typical.
-pub fn median(numbers: impl Iterator<Item = u64>) -> Option<u64> {
-    let mut numbers: Vec<u64> = numbers.collect();
+pub fn median<T: Copy + Ord>(numbers: impl Iterator<Item = T>) -> Option<T> {
+    let mut numbers: Vec<T> = numbers.collect();
     let middle = numbers.len().checked_sub(1)? / 2;
     Some(*numbers.select_nth_unstable(middle).1)
 }

@@ -47,7 +47,7 @@ pub fn cause(runs: &Runs<'_>, run: &Run<'_>, hosts: &Hosts<'_>) -> Cause {
         Cause::Gc
     } else if hosts.is_slow(&longest.host) || is_last_quick && longest.host != run.task.host {
         Cause::SlowHost
-    } else if longest.spilled > runs.median_of(|task| task.spilled).saturating_mul(4) {
+    } else if runs.has_spilled(longest) {
         Cause::Spill
     } else {
         Cause::Unknown

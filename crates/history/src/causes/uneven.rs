@@ -28,8 +28,7 @@ impl<'a> Uneven<'a> {
     /// Where different tasks are heavy in different ways, the slowest counts.
     pub fn worst(stage: &Stage, runs: &'a Runs<'a>, thresholds: &Thresholds) -> Option<Self> {
         let heaviest = |cause, unit| Self::heaviest(stage, runs, cause, unit, thresholds);
-        let by_key = stage.shuffles().next().is_none() || stage.shuffles().any(|shuffle| shuffle.is_by_key);
-        let hot = heaviest(Cause::HotKey, Unit::ShuffleRows).filter(|it| by_key || it.is_oversize);
+        let hot = heaviest(Cause::HotKey, Unit::ShuffleRows).filter(|it| is_by_key(stage) || it.is_oversize);
         let wide = heaviest(Cause::WideRows, Unit::ShuffleBytes).filter(|wide| {
             let rows = Self::measured(stage, runs, wide.run, Cause::HotKey, Unit::ShuffleRows, thresholds).load;
             let factor = if rows.shares() < thresholds.min_ratio { thresholds.min_ratio } else { FAR };
@@ -41,6 +40,14 @@ impl<'a> Uneven<'a> {
         let files = files.filter(|it| runs.all.len() > 2 || it.run.lost() >= NOISE);
         // Among equals the last one wins.
         [files, hot, wide, multiplied].into_iter().flatten().max_by_key(|it| it.run.time())
+    }
+
+    /// Whether the task with the most shuffled rows is heavy and lost time, whatever else happened in the stage.
+    pub fn has_lost_time(stage: &Stage, runs: &'a Runs<'a>, thresholds: &Thresholds) -> bool {
+        let Some(run) = runs.all.iter().max_by_key(|run| run.shuffle_rows()) else { return false };
+        let load = Self::measured(stage, runs, run, Cause::HotKey, Unit::ShuffleRows, thresholds).load;
+        let is_heavy = load.shares() >= thresholds.min_ratio && load.heaviest >= thresholds.min_rows;
+        is_heavy && is_by_key(stage) && !stage.has_union && run.lost() >= thresholds.min_lost.max(NOISE)
     }
 
     pub fn is_heavy(&self, run: &Run<'_>) -> bool {
@@ -87,8 +94,9 @@ impl<'a> Uneven<'a> {
     ) -> Self {
         let heaviest = measure(run, unit);
         let peers = runs.all.iter().filter(|other| other.is_done() && !std::ptr::eq(*other, run));
-        let loads: Vec<u64> = peers.filter(|it| is_peer(stage, run, it)).map(|it| measure(it, unit)).collect();
-        let mut tasks = loads.len() + 1;
+        let peers: Vec<_> = peers.filter(|it| is_peer(stage, run, it)).collect();
+        let loads: Vec<u64> = peers.iter().filter(|it| !it.is_no_measure).map(|it| measure(it, unit)).collect();
+        let mut tasks = peers.len() + 1;
         // Tasks that got no rows belong to no arm, but a shuffle that was not regrouped has one for each partition.
         if let Some((_, side, shuffle)) = arm(stage, run).and_then(|_| stage.source_of(run.task))
             && shuffle.is_by_key
@@ -97,7 +105,7 @@ impl<'a> Uneven<'a> {
         {
             tasks = tasks.max(side.partitions.unwrap_or(0) as usize).min(runs.all.len());
         }
-        let sum = total(loads.iter().copied().chain([heaviest])) as f64;
+        let sum = total(peers.iter().map(|it| measure(it, unit)).chain([heaviest])) as f64;
         let mut fair_share = sum / tasks as f64;
         if unit == Unit::ShuffleRows && !runs.rows_left.is_empty() {
             tasks = stage.task_count.max(runs.all.len());
@@ -119,6 +127,10 @@ impl<'a> Uneven<'a> {
         let times_typical = median(loads.into_iter()).map_or(load.shares(), |it| heaviest as f64 / it.max(1) as f64);
         Self { cause, run, load, times_typical, is_oversize: oversize.is_some() }
     }
+}
+
+fn is_by_key(stage: &Stage) -> bool {
+    stage.shuffles().next().is_none() || stage.shuffles().any(|shuffle| shuffle.is_by_key)
 }
 
 pub fn measure(run: &Run<'_>, unit: Unit) -> u64 {

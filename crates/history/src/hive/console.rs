@@ -5,11 +5,11 @@
 use std::io;
 
 use chrono::NaiveDateTime;
-use unskew_words::{Note, note, say};
+use unskew_words::{Note, note};
 
 use super::tez::{self, Dags};
 use crate::files::Lines;
-use crate::log::unknown_format;
+use crate::format::unknown_format;
 use crate::model::{Engine, History, Statement};
 use crate::{Finding, Load};
 
@@ -142,10 +142,11 @@ impl Console {
                 notes: self.notes(vertex, is_on_tez),
                 ..Finding::default()
             }),
-            None => history.application.remarks.push(say!(
-                "Nothing is running at the end of this output, which counts no task's rows. {}",
-                "这段输出的末尾没有正在运行的任务，而且其中没有各任务的行数。{}",
-                self.fetch(is_on_tez)
+            None => history.application.remarks.push(note!(
+                "nothing-running",
+                "Nothing is running at the end of this output, which counts no task's rows. {fetch}",
+                "这段输出的末尾没有正在运行的任务，而且其中没有各任务的行数。{fetch}",
+                fetch = self.fetch(is_on_tez)
             )),
         }
         Ok(history)

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use unskew_words::say;
+use unskew_words::note;
 
 use super::avro::Schema;
 use super::counters::Counters;
@@ -128,16 +128,18 @@ impl Job {
         application.engine = Engine::MapReduce;
         if self.statement.end == 0 {
             self.statement.end = self.now;
-            application.remarks.push(say!(
+            application.remarks.push(note!(
+                "cut-off",
                 "The history stops before the job does, so tasks may be missing.",
                 "历史文件在作业结束之前就中断了，可能缺少部分任务。"
             ));
         }
         if self.statement.sql.is_none() && self.hive_stage.is_some() {
-            application.remarks.push(say!(
-                "The statement is in {}_conf.xml, which is read if it lies beside the history.",
-                "SQL 语句在 {}_conf.xml 中；把它放在历史文件旁边即可读取。",
-                application.id
+            application.remarks.push(note!(
+                "statement-in-conf",
+                "The statement is in {job}_conf.xml, which is read if it lies beside the history.",
+                "SQL 语句在 {job}_conf.xml 中；把它放在历史文件旁边即可读取。",
+                job = &application.id
             ));
         }
         application.statements.push(self.statement);

@@ -76,7 +76,7 @@ fn header(input: &mut dyn BufRead) -> io::Result<bool> {
     let (_key_class, value_class, flags) = (text(input)?, text(input)?, sized(input, 2)?);
     let codec = if flags[0] == 1 { text(input)? } else { String::new() };
     if !value_class.ends_with("ProtoMessageWritable") {
-        return Err(crate::log::unknown_format());
+        return Err(crate::format::unknown_format());
     }
     if flags[1] != 0 || flags[0] == 1 && !codec.ends_with(".DefaultCodec") || number(input)? != 0 {
         return Err(invalid(phrase(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use serde_json::Value;
-use unskew_words::say;
+use unskew_words::note;
 
 use super::counters::Counters;
 use super::{start_no_sooner, task_index};
@@ -122,7 +122,8 @@ impl Dags {
         history.application.id = id.map(|(numbers, _)| format!("application_{numbers}")).unwrap_or_default();
         history.application.engine = Engine::Tez;
         if is_cut || self.dags.values().any(|dag| dag.statement.end == 0) {
-            history.application.remarks.push(say!(
+            history.application.remarks.push(note!(
+                "cut-off",
                 "The history stops before its last statement does, so tasks may be missing.",
                 "历史文件在最后一条语句结束之前就中断了，可能缺少部分任务。"
             ));

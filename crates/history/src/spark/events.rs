@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 
-use unskew_words::say;
+use unskew_words::note;
 
 use super::fragment::{Fragment, ROWS_MADE, ROWS_READ, ROWS_WRITTEN};
 use super::plan::Plan;
 use super::records::{self, ExecutionEvent, StageInfo, TaskEvent, pairs};
 use super::{PLANNING, sizing};
 use crate::files::Lines;
+use crate::format::unknown_format;
 use crate::json::parsed;
-use crate::log::unknown_format;
 use crate::model::{Census, History, Stage, State, Statement, Task, total};
 
 /// The jobs that belong to no SQL execution.
@@ -86,14 +86,15 @@ impl Events {
         }
         let remarks = &mut self.history.application.remarks;
         if !self.has_ended || self.is_cut {
-            remarks.push(say!(
+            remarks.push(note!(
+                "cut-off",
                 "The log stops before the application does, so its last stages may be missing. If it still runs, give \
                  the URL of its Spark UI.",
                 "日志在应用结束之前就中断了，最后的 stage 可能不在其中。如果应用还在运行，请改用它的 Spark UI 地址。"
             ));
         }
         if self.history.stages.is_empty() {
-            remarks.push(say!("The log holds no task.", "日志中没有任何任务。"));
+            remarks.push(note!("no-task", "The log holds no task.", "日志中没有任何任务。"));
         }
         self.history
     }

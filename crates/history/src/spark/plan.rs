@@ -1,10 +1,9 @@
 //! A physical plan as a flat list, so that no depth of it costs stack, and the tables that it names.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::expression::{self, Attribute};
-use crate::{OperatorKind, Statement};
+use crate::{OperatorKind, Statement, Step};
 
 /// A longer chain of aliases is not followed.
 const MAX_ALIASES: usize = 16;
@@ -164,11 +163,11 @@ impl Node {
     }
 
     /// What an operator does, without its constants and without the way in which Spark chose to do it.
-    fn step(&self) -> Option<String> {
+    fn step(&self) -> Option<Step> {
         let kind = self.operator()?;
         let join_type = JOIN_TYPES.into_iter().find(|word| kind == OperatorKind::Join && self.text.contains(word));
-        let names: BTreeSet<&str> = expression::lists(&self.text).flat_map(expression::names).collect();
-        Some([kind.name()].into_iter().chain(join_type).chain(names).collect::<Vec<_>>().join(" "))
+        let names = expression::lists(&self.text).flat_map(expression::names).map(str::to_owned).collect();
+        Some(Step { kind, join_type, names })
     }
 
     fn target(&self) -> Option<String> {

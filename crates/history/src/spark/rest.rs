@@ -8,7 +8,7 @@ use std::io;
 use chrono::NaiveDateTime;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use unskew_words::say;
+use unskew_words::note;
 
 use super::fragment::Fragment;
 use super::plan::Plan;
@@ -134,11 +134,12 @@ pub fn running(mut application: Application, get: Get<'_>) -> io::Result<History
         stages.push(stage);
     }
     application.remarks.push(match stages.len() {
-        0 => say!(
+        0 => note!(
+            "nothing-running",
             "The application is alive, but no stage is running. Its finished stages are in its event log.",
             "应用还在运行，但当前没有正在执行的 stage。已结束的 stage 请查看它的事件日志。"
         ),
-        _ => say!("Only the stages that are running were read.", "只读取了正在执行的 stage。"),
+        _ => note!("only-running", "Only the stages that are running were read.", "只读取了正在执行的 stage。"),
     });
     Ok(History { application, stages, ..History::default() })
 }

@@ -14,8 +14,8 @@ use ureq::http::{Response, StatusCode, header};
 use ureq::{Agent, Body};
 use url::Url;
 
+use crate::format::login_page;
 use crate::invalid;
-use crate::log::login_page;
 
 const MAX_REDIRECTS: usize = 8;
 const MAX_TEXT_BYTES: u64 = 128 << 20;

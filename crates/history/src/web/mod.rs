@@ -12,9 +12,9 @@ use serde_json::Value;
 use unskew_words::{phrase, say};
 use url::Url;
 
+use crate::format::login_page;
 use crate::hive::console::tez_history;
 use crate::json::parsed;
-use crate::log::login_page;
 use crate::model::{Application, History};
 use crate::{Unread, invalid, spark};
 use client::{Client, bare, is_web};

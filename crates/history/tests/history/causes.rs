@@ -125,7 +125,7 @@ fn a_task_that_never_finished_gets_the_rows_that_are_left() {
 fn what_adaptive_execution_has_split_is_not_blamed() {
     let split = Job { plan: join(50, ["skewed", ""]), ..Job::skewed() };
     let report = read(split.log()).unwrap();
-    assert!(report.findings.is_empty() && only(report.application.remarks).contains("already split"));
+    assert!(report.findings.is_empty() && only(report.application.remarks).to_string().contains("already split"));
 
     let finding =
         only(findings(&split.clone().with(42, |task| task.row_bytes = 1 << 20).with(42, |it| it.rows[0] = 9_000_000)));
@@ -158,7 +158,7 @@ fn merged(sizes: &[u64], settings: &[(&'static str, &'static str)]) -> Job {
 fn verdict(job: &Job) -> (bool, bool) {
     let report = read(job.log()).unwrap();
     let is_open = report.application.statements[0].may_hide_skew;
-    assert_eq!(is_open, report.application.remarks.iter().any(|it| it.contains("does not tell")));
+    assert_eq!(is_open, report.application.remarks.iter().any(|it| it.to_string().contains("does not tell")));
     (report.findings.iter().any(|it| it.cause == Cause::HotKey), is_open)
 }
 
@@ -171,6 +171,31 @@ fn a_task_that_is_larger_than_merging_makes_it_has_a_hot_key() {
     assert_eq!(verdict(&merged(&[64, 63], &[])), (false, false));
     assert_eq!(verdict(&merged(&[60, 5], &[])), (false, true));
     assert_eq!(verdict(&merged(&[1], &[])), (false, false));
+}
+
+#[test]
+fn several_hot_keys_do_not_hide_each_other_where_the_rest_was_merged() {
+    for sizes in [&[640, 640, 30][..], &[640, 640], &[640, 600, 620, 64, 10], &[640, 300, 30]] {
+        assert_eq!(verdict(&merged(sizes, &[])), (true, false), "{sizes:?}");
+    }
+    // Every partition is larger than merging aims at.
+    let large: Vec<u64> = (0..198).map(|at| 600 + at % 50).collect();
+    assert_eq!(verdict(&merged(&large, &[])), (false, false));
+    assert_eq!(verdict(&merged(&[64, 64, 64, 40], &[])), (false, false));
+}
+
+#[test]
+fn heavy_tasks_that_are_not_the_cause_leave_skew_open() {
+    let heavy = |task: &mut Task| (task.rows[0], task.time) = (80_000, 400);
+    assert_eq!(verdict(&(0..7).fold(Job::even(32), |job, at| job.with(at, heavy))), (true, false));
+    assert_eq!(verdict(&(0..8).fold(Job::even(32), |job, at| job.with(at, heavy))), (false, true));
+    assert_eq!(verdict(&Job::skewed().with(7, |task| task.time = 1_300)), (false, true));
+    assert_eq!(verdict(&slow()), (false, false));
+}
+
+#[test]
+fn a_heavy_task_that_lost_little_does_not_hide_a_slower_one() {
+    assert_eq!(causes(&Job::skewed().with(42, |task| task.time = 30).with(7, |task| task.time = 45)), [Cause::Unknown]);
 }
 
 #[test]

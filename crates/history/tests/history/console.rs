@@ -50,5 +50,5 @@ Hadoop job information for Stage-1: number of mappers: 40; number of reducers: 2
 #[test]
 fn a_job_that_has_finished_is_not_stuck() {
     let report = read(format!("{START}INFO  : Reducer 2: 199(+1)/200\nINFO  : Reducer 2: 200/200\n")).unwrap();
-    assert!(report.findings.is_empty() && only(report.application.remarks).contains("Nothing is running"));
+    assert!(report.findings.is_empty() && only(report.application.remarks).to_string().contains("Nothing is running"));
 }

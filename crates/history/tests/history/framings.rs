@@ -86,7 +86,7 @@ fn a_log_that_is_cut_off_is_read_as_far_as_it_goes_and_says_so() {
         let packed = pack(log.as_bytes());
         let report = read(&packed[..packed.len() - 30]).unwrap();
         assert_eq!(only(report.findings).cause, Cause::HotKey, "{name}");
-        assert!(only(report.application.remarks).contains("stops before"), "{name}");
+        assert!(only(report.application.remarks).to_string().contains("stops before"), "{name}");
     }
 }
 

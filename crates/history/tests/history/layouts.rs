@@ -33,7 +33,7 @@ fn rolled_parts_are_read_in_the_order_of_their_numbers_also_in_a_zip() {
 #[test]
 fn a_missing_part_is_told() {
     let report = only(in_files(&borrowed(&rolling([1, 3].into_iter(), parts(2))))).unwrap();
-    assert!(only(report.application.remarks).contains("is missing"));
+    assert!(only(report.application.remarks).to_string().contains("is missing"));
 }
 
 #[test]
@@ -41,7 +41,9 @@ fn a_compacted_part_stands_for_those_before_it() {
     let mut files = rolling(1.., vec!["damaged\n".into(), "damaged\n".into(), parts(2).remove(1)]);
     files.push(("eventlog_v2_app/events_2_app.zstd.compact".into(), parts(2).remove(0).into()));
     let report = only(in_files(&borrowed(&files))).unwrap();
-    assert!(only(report.findings).load.tasks == 50 && only(report.application.remarks).contains("compacted"));
+    assert!(
+        only(report.findings).load.tasks == 50 && only(report.application.remarks).to_string().contains("compacted")
+    );
 }
 
 #[test]

@@ -23,10 +23,10 @@ type Outcome = Result<Report, String>;
 
 fn triage(logs: impl IntoIterator<Item = Result<Log, Unread>>) -> Vec<Outcome> {
     let read = |log: Result<Log, Unread>| match log {
-        Ok(log) => log.triage(&Thresholds::new(30_000, 2.0, 1_000), &|_| {}),
+        Ok(log) => log.triage(&Thresholds::default(), &|_| {}),
         Err(unread) => vec![Err(unread)],
     };
-    logs.into_iter().flat_map(read).map(|it| it.map_err(|unread| format!("{}: {}", unread.log, unread.error))).collect()
+    logs.into_iter().flat_map(read).map(|it| it.map_err(|unread| unread.to_string())).collect()
 }
 
 fn in_files(files: &[(&str, &[u8])]) -> Vec<Outcome> {

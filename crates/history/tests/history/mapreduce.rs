@@ -84,7 +84,7 @@ fn both_encodings_give_the_hot_reducer_and_the_configuration_its_statement() {
         let finding = only(report.findings);
         assert_eq!((finding.cause, &*finding.stage, finding.lost), (Cause::HotKey, "Stage-1 reduce", 445_000));
         assert_eq!(only(report.application.statements).sql.unwrap(), "select * from t where a<'+'");
-        assert!(only(read(history).unwrap().application.remarks).contains("job_1_0002_conf.xml"));
+        assert!(only(read(history).unwrap().application.remarks).to_string().contains("job_1_0002_conf.xml"));
     }
 }
 

@@ -121,6 +121,6 @@ fn a_history_that_is_cut_off_says_so() {
     let events = events("SUCCEEDED");
     for history in [simple(&events).into_bytes(), proto(&events)] {
         let report = read(&history[..history.len() - 30]).unwrap();
-        assert!(report.findings.len() == 1 && only(report.application.remarks).contains("stops before"));
+        assert!(report.findings.len() == 1 && only(report.application.remarks).to_string().contains("stops before"));
     }
 }

@@ -48,6 +48,13 @@ fn a_fix_is_recognised_under_its_new_text_but_only_in_a_run_that_finished() {
 }
 
 #[test]
+fn a_run_that_is_as_slow_for_another_reason_proves_no_fix() {
+    let slow = |seconds| Job::even(50).with(7, |task| task.time = seconds);
+    assert_eq!(trends(&[losing(400)], &[slow(400)]), [Trend::Unproven]);
+    assert_eq!(trends(&[losing(400)], &[slow(60)]), [Trend::Fixed]);
+}
+
+#[test]
 fn a_run_whose_log_cannot_tell_proves_no_fix() {
     let merged = Job { plan: join(50, ["coalesced"; 2]), ..Job::even(1) };
     assert_eq!(trends(&[losing(100)], &[merged.clone().with(0, |task| task.time = 100)]), [Trend::Unproven]);

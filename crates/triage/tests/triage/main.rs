@@ -8,7 +8,7 @@ fn report(job: &Job) -> Report {
     let file = tempfile::NamedTempFile::with_prefix("log").unwrap();
     std::fs::write(&file, job.log()).unwrap();
     let log = Log::all_in(&[file.path().to_owned()]).remove(0).unwrap();
-    log.triage(&Thresholds::new(30_000, 2.0, 1_000), &|_| {}).remove(0).unwrap()
+    log.triage(&Thresholds::default(), &|_| {}).remove(0).unwrap()
 }
 
 fn described(job: Job, description: &str) -> Job {

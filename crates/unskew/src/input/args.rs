@@ -256,6 +256,14 @@ impl SkewArgs {
     }
 }
 
+impl Default for SkewArgs {
+    fn default() -> Self {
+        let Options { reducers, min_ratio, min_rows, bytes, adaptive, hash_columns, salts, .. } = Options::default();
+        let (strategy, probe_budget) = Default::default();
+        Self { reducers, min_ratio, min_rows, bytes, strategy, adaptive, hash_columns, salts, probe_budget }
+    }
+}
+
 impl Default for ScriptArgs {
     fn default() -> Self {
         Self {

@@ -1,5 +1,6 @@
 //! `unskew triage`: which stages of which jobs lost time, and why.
 
+mod flags;
 mod logs;
 mod probe;
 mod trace;
@@ -46,7 +47,7 @@ pub struct Args {
     baseline: Vec<PathBuf>,
 
     #[arg(help = phrase("Leave out stages that lost less", "不报告浪费时间少于这么多秒的 stage"))]
-    #[arg(long, value_name = "SECONDS", default_value_t = 30.0, value_parser = amount)]
+    #[arg(long, value_name = "SECONDS", default_value_t = Thresholds::default().min_lost as f64 / 1000.0, value_parser = amount)]
     min_lost: f64,
 
     #[arg(help = phrase(
@@ -92,7 +93,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     args.script.learn_secrets(&[]);
     let repository = trace::Repository::read(&args.scripts, &args.script)?;
-    let thresholds = Thresholds::new((args.min_lost * 1000.0) as u64, args.min_ratio, args.min_rows);
+    let mut thresholds = Thresholds::default();
+    thresholds.min_lost = (args.min_lost * 1000.0) as u64;
+    (thresholds.min_ratio, thresholds.min_rows) = (args.min_ratio, args.min_rows);
     let mut web = Web::default();
     (web.resource_manager, web.trust_store) = (args.resource_manager.clone(), args.trust_store.clone());
     let (earlier, mut unread) = logs::read(&args.baseline, &web, &thresholds)?;

@@ -1,39 +1,18 @@
-//! Asks the data for the hot values of the shuffles that a log blames, and words the command that fixes them.
+//! Asks the data for the hot values of the shuffles that a log blames.
 
 use anyhow::Result;
-use unskew_core::{Context, Diagnosis, Options, Remedy, Skew};
-use unskew_history::{Cause, Engine, Operator};
-use unskew_sql::{Span, find_variables};
+use unskew_core::{Context, Diagnosis, Remedy, Skew};
+use unskew_history::{Cause, Operator};
+use unskew_sql::Span;
 use unskew_words::{phrase, say};
 
 use super::Args;
-use super::trace::fixed_copy;
-use crate::input::args::{EngineName, ScriptArgs};
-use crate::input::source::{Source, SourceArgs};
-use crate::output::redact::secrets;
+use super::flags::Flags;
+use crate::input::args::ScriptArgs;
+use crate::input::source::Source;
 use crate::output::report::triage::{Case, Origin};
 use crate::output::report::wording::Remark;
 use crate::output::{redact, terminal};
-
-/// The job's settings under which a shuffle is to be measured and fixed.
-const SETTINGS: &[&str] =
-    &["spark.sql.autoBroadcastJoinThreshold", "spark.sql.adaptive.enabled", "spark.sql.adaptive.skewJoin.enabled"];
-
-/// The flags that the user gave, and those that the log stands in for.
-struct Flags {
-    source: SourceArgs,
-    script: ScriptArgs,
-    reducers: Option<u32>,
-    texts: Vec<Text>,
-}
-
-/// A `$word` or its like in a value from the log. The engine saw it as text, so it is given itself as its value.
-struct Text {
-    name: String,
-    spelling: String,
-    /// As the value that holds it is.
-    is_hidden: bool,
-}
 
 /// A source, and the flags that it was opened with. Opening it again may ask for a password.
 type Opened = Option<(Vec<String>, Result<Source>)>;
@@ -59,7 +38,7 @@ pub fn shuffles(cases: &mut [Case<'_>], args: &Args) {
             ))),
         }
         if case.measured.as_ref().is_some_and(|skew| matches!(skew.remedy, Remedy::Rewrite { .. })) {
-            case.fix = case.origin().map(|origin| flags.fix(&origin.file.name, args));
+            case.fix = case.origin().map(|origin| flags.fix(&origin.file.name));
             case.remarks.extend(missing_flags(case, args).map(Remark::help));
         }
     }
@@ -99,8 +78,7 @@ fn diagnosis(origin: &Origin, flags: &Flags, args: &Args, opened: &mut Opened) -
     }
     context.engine.reset().map_err(|error| error.to_string())?;
 
-    let mut options = Options::default();
-    (options.reducers, options.min_ratio, options.min_rows) = (flags.reducers, args.min_ratio, args.min_rows);
+    let mut options = flags.skew.options();
     options.only =
         if origin.place.shuffles.is_empty() { vec![origin.place.statement] } else { origin.place.shuffles.clone() };
     let mut diagnosis =
@@ -145,53 +123,5 @@ fn take(case: &mut Case<'_>, mut diagnosis: Diagnosis, origin: &Origin) {
              shows them all.",
             "这条语句有多处 shuffle 存在数据倾斜，日志无法区分是哪一处。`unskew diagnose` 可以列出全部。",
         ))),
-    }
-}
-
-impl Flags {
-    fn of(case: &Case<'_>, origin: &Origin, args: &Args) -> Self {
-        let (application, finding) = (&case.report.application, case.finding);
-        let (mut source, mut script) = (args.source.clone(), args.script.clone());
-        let is_spark = application.engine == Engine::Spark;
-        if !source.has_server() && is_spark && matches!(script.engine, None | Some(EngineName::Spark)) {
-            script.engine = Some(EngineName::Spark);
-            source.engine_version = source.engine_version.or_else(|| application.version.as_ref()?.parse().ok());
-        }
-        let is_given = |name: &str| {
-            let bare = name.rsplit_once(':').map_or(name, |(_, bare)| bare);
-            args.script.hivevar.iter().chain(&args.script.hiveconf).any(|(own, _)| own == name || own == bare)
-        };
-        let is_variable = |name: &str| is_given(name) || find_variables(&origin.file.text).any(|(_, own)| own == name);
-        let mut texts = Vec::new();
-        for (name, value) in origin.place.variables.iter().filter(|(name, _)| !is_given(name)) {
-            let is_hidden = secrets::is_secret(name) || redact::is_on() || secrets::masked(value) != *value;
-            for (span, inner) in find_variables(value).filter(|(span, _)| !value[span.range()].starts_with("${")) {
-                let text = Text { name: inner.to_owned(), spelling: value[span.range()].to_owned(), is_hidden };
-                texts.extend((!is_variable(inner)).then_some(text));
-            }
-            script.hivevar.push((name.trim_start_matches("hivevar:").to_owned(), value.clone()));
-        }
-        let is_plain = |value: &str| value.chars().all(|next| next.is_ascii_alphanumeric() || next == '-');
-        let settings = case.statement.settings.iter().filter(|(name, _)| SETTINGS.contains(&name.as_str()));
-        let settings = settings.filter(|(name, value)| is_plain(value) && !is_given(name));
-        script.hiveconf.extend(settings.map(|(name, value)| (name.clone(), value.clone())));
-        let planned = finding.operator.iter().flat_map(|operator| &operator.sides).find_map(|side| side.partitions);
-        let seen = u32::try_from(finding.load.tasks).ok().filter(|_| !is_spark);
-        Self { source, script, texts, reducers: planned.or(seen).filter(|count| (2..=1_000_000).contains(count)) }
-    }
-
-    fn fix(&self, script: &str, args: &Args) -> Vec<String> {
-        let usual = Options::default();
-        let mut given = self.script.clone();
-        let texts = self.texts.iter().filter(|text| !text.is_hidden);
-        given.hivevar.extend(texts.map(|text| (text.name.clone(), text.spelling.clone())));
-        let flags = [
-            ("--reducers", self.reducers.map(|count| count.to_string())),
-            ("--min-ratio", (args.min_ratio != usual.min_ratio).then(|| args.min_ratio.to_string())),
-            ("--min-rows", (args.min_rows != usual.min_rows).then(|| args.min_rows.to_string())),
-        ];
-        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect();
-        let end = vec!["--verify".to_owned(), "-o".to_owned(), fixed_copy(script).display().to_string()];
-        [vec!["fix".to_owned(), script.to_owned()], self.source.words(), given.words(), flags, end].concat()
     }
 }

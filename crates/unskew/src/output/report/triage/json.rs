@@ -19,7 +19,7 @@ pub fn report(triage: &Triage<'_>) -> Value {
             .application
             .remarks
             .iter()
-            .map(|it| json!({"file": secrets::masked(&report.log), "reason": it}))
+            .map(|it| json!({"file": secrets::masked(&report.log), "code": it.code(), "reason": it.to_string()}))
             .collect()
     };
     json!({

@@ -55,11 +55,15 @@ pub fn change(change: &Change<'_>) -> Remark {
 
 /// What limits the findings, once for all the logs that it is said of.
 pub fn remarks(triage: &Triage<'_>) -> Vec<Remark> {
-    let mut logs: std::collections::BTreeMap<&str, Vec<String>> = Default::default();
+    let mut logs: std::collections::BTreeMap<String, Vec<String>> = Default::default();
     for report in triage.reports {
-        report.application.remarks.iter().for_each(|it| logs.entry(it).or_default().push(application_id(report)));
+        report
+            .application
+            .remarks
+            .iter()
+            .for_each(|it| logs.entry(it.to_string()).or_default().push(application_id(report)));
     }
-    let remark = |(text, mut names): (&str, Vec<String>)| {
+    let remark = |(text, mut names): (String, Vec<String>)| {
         let more = names.len().saturating_sub(NAMED_LOGS);
         names.truncate(NAMED_LOGS);
         names.extend((more > 0).then(|| say!("{more} more", "另外 {more} 个")));
@@ -100,6 +104,10 @@ pub fn conclusion(triage: &Triage<'_>) -> String {
             "读取了 {applications}的 {stages}，其中 {found} 个浪费了时间，{skewed} 个是因为数据倾斜。"
         ),
     };
+    let mut statements = triage.reports.iter().flat_map(|report| &report.application.statements);
+    if statements.any(|statement| statement.may_hide_skew) {
+        text += phrase(" Skew is not ruled out: see the notes.", "不能排除数据倾斜，请看上面的说明。");
+    }
     if !triage.unread.is_empty() {
         let logs = counted(triage.unread.len() as u64, phrase("input", "个输入"));
         text += &say!(" {logs} could not be read.", "有 {logs}无法读取。");
