@@ -15,6 +15,7 @@ mod target;
 pub mod testing;
 pub mod verify;
 
+#[doc(hidden)]
 pub use analysis::{Execution, WithViews};
 pub use api::{
     Context, Diagnosis, Explanation, KeyCount, Load, Measurement, Notice, Options, Place, Precondition, Problem,
@@ -24,6 +25,7 @@ pub use cost::{Band, Spread};
 pub use evidence::{Probe, Sample, probes};
 pub use fix::{Checkup, Fixed, SelfCheck, diagnose, fix};
 pub use lints::{Checked, Finding, RULES, Repaired, Rule, check, repair};
+#[doc(hidden)]
 pub use rewrites::RewriteManual;
 pub use shuffles::{InputOutline, Outline, ShuffleKind, ShuffleOutline, outline};
 pub use unskew_engine::{Dialect, Engine, EngineError, Row, Table};

@@ -95,6 +95,13 @@ impl Budget {
     }
 }
 
+impl Trial {
+    /// The databases on which the two could be compared.
+    pub fn decided(&self) -> usize {
+        self.databases.saturating_sub(self.set_aside)
+    }
+}
+
 impl Report {
     pub fn differs(&self) -> bool {
         let is_refuted = |output: &Output| output.trial.as_ref().is_ok_and(|trial| trial.counterexample.is_some());
@@ -152,7 +159,7 @@ pub fn check_rewrite(queries: [&str; 2], definitions: &dyn Engine, sandbox: &dyn
             Checkup::Failed { inserts: found.tables.iter().filter_map(Table::insert).collect() }
         }
         Ok(Trial { with_rows: 0, .. }) => Checkup::NoRows,
-        Ok(Trial { databases, stood_in, .. }) => Checkup::Passed { databases, stood_in },
+        Ok(trial) => Checkup::Passed { databases: trial.decided(), stood_in: trial.stood_in },
         Err(error) => Checkup::NotTried(error.to_string()),
     }
 }

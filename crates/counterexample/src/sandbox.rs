@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use unskew_engine::{Engine, EngineError, Row};
 use unskew_sql::scope::Scopes;
-use unskew_sql::tree::{StatementKind, TableName};
+use unskew_sql::tree::{StatementKind, TableDefinition, TableName};
 use unskew_sql::{Column, Edit, Span, parse, quote_name};
 use unskew_words::say;
 
@@ -99,6 +99,10 @@ impl<'a> Empty<'a> {
 impl Engine for Empty<'_> {
     fn table(&self, name: &TableName) -> Result<unskew_engine::Table, EngineError> {
         self.definitions.table(name)
+    }
+
+    fn definition(&self, name: &TableName) -> Result<Option<TableDefinition>, EngineError> {
+        self.definitions.definition(name)
     }
 
     fn columns(&self, sql: &str) -> Result<Vec<Column>, EngineError> {

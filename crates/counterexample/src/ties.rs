@@ -1,7 +1,7 @@
 //! Whether a query could give other rows on the tables in the sandbox, if rows arrived in another order.
 //!
 //! Each thing that depends on order is asked on its own whether it has a choice. If none has, the innermost have
-//! repeatable inputs and so repeatable outputs, and so on outwards. Where the question fails, the answer is yes.
+//! deterministic inputs and so repeatable outputs, and so on outwards. Where the question fails, the answer is yes.
 
 use unskew_core::verify::Cause;
 use unskew_core::verify::queries::cause;

@@ -118,6 +118,10 @@ impl Embedded {
         self.extract.remarks.iter().map(|(offset, remark)| (Span::at(*offset).line(&self.outer), remark.as_str()))
     }
 
+    pub fn is_python(&self) -> bool {
+        matches!(self.host, Host::Python { .. })
+    }
+
     /// What to tell of a Python file that has no SQL.
     pub fn why_empty(&self) -> Option<&str> {
         self.extract.why_empty

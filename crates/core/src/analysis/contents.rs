@@ -7,7 +7,7 @@ use super::history::{Entry, Insertion, State, Version};
 use super::inlining::{Reading, Shape, Sight};
 use super::{Doubt, Extent, with_ctes_first};
 use crate::target::Target;
-use crate::{EngineError, Table};
+use crate::{Engine, EngineError, Table};
 
 const OVERWRITE_MODE: &str = "spark.sql.sources.partitionOverwriteMode";
 
@@ -126,10 +126,10 @@ impl Reading<'_> {
         let given = self.first_shape(entry, sql)?.table.columns;
         let Some(items) = insertion.items(&columns, &given, self.session.target()) else { return Ok(None) };
         let is_dynamic = partition.iter().any(|(_, value)| value.is_none());
-        // In this mode a partitioned table needs no PARTITION clause, and whether a stored one is such is not known.
-        let mode = entry.at.settings.get(OVERWRITE_MODE).filter(|_| partition.is_empty());
-        let may_be_dynamic = mode.is_some_and(|mode| mode.value.eq_ignore_ascii_case("dynamic"));
-        if *overwrite && (is_dynamic || may_be_dynamic) && !self.is_empty(before) {
+        if *overwrite
+            && (is_dynamic || partition.is_empty() && self.may_keep_partitions(entry))
+            && !self.is_empty(before)
+        {
             return Ok(None);
         }
         let query = self.query(entry, sql, Sight::at(&entry.at))?;
@@ -154,6 +154,14 @@ impl Reading<'_> {
         };
         let old = self.rows(before, entry.at.time)?;
         Ok(Some(format!("SELECT * FROM ({old}) unskew_old{filter}\nUNION ALL\n{new}")))
+    }
+
+    /// Whether an INSERT OVERWRITE without PARTITION may leave those that get no row.
+    fn may_keep_partitions(&self, entry: &Entry) -> bool {
+        let is_partitioned =
+            || matches!(self.session.definition(&entry.name), Ok(Some(it)) if !it.partitions.is_empty());
+        entry.at.settings.get(OVERWRITE_MODE).is_some_and(|mode| mode.value.eq_ignore_ascii_case("dynamic"))
+            || self.session.target().overwrites_only_written_partitions() && is_partitioned()
     }
 
     fn is_empty(&self, version: &Version) -> bool {

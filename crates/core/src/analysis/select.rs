@@ -1,7 +1,7 @@
 //! One SELECT of a statement, and what its names mean.
 
 use unskew_sql::scope::{Binding, Link, Origin, Scope, Unresolved};
-use unskew_sql::tree::{Expr, ExprKind, Ident, Step};
+use unskew_sql::tree::{Constraint, Expr, ExprKind, Ident, Step};
 use unskew_sql::{Edit, Span, Type, quote_name};
 
 use super::{Block, Statement, stars};
@@ -115,6 +115,10 @@ impl<'a> Select<'a> {
     /// Whether a join has USING, or is a NATURAL one with a column in common.
     pub fn has_using(self) -> bool {
         self.scope.joins().any(|(link, _)| !self.scope.shared_names(link).is_empty())
+    }
+
+    pub fn has_natural_join(self) -> bool {
+        self.scope.joins().any(|(_, join)| matches!(join.constraint, Constraint::Natural))
     }
 
     /// The text of `expr` with every column qualified, fit to be copied.

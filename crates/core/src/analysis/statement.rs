@@ -31,6 +31,8 @@ pub(crate) struct Statement<'a> {
     pub depth: usize,
     /// Whether `Options::only` leaves out none of it. Its places are those of the text as it was written.
     pub is_asked_whole: bool,
+    /// For each byte of `text`, whether a step before the loop wrote it. Empty for the user's own text.
+    pub is_added: Vec<bool>,
     /// By the expression's span. CTEs that each use the last one twice would otherwise take exponential time.
     pub determinisms: RefCell<HashMap<Span, Determinism>>,
     /// By the spans of a SELECT and an expression. Each join in a list of tables asks about every condition of WHERE.
@@ -83,6 +85,7 @@ impl<'a> Statement<'a> {
             result_filters: OnceCell::new(),
             replaced_later: None,
             depth: 0,
+            is_added: Vec::new(),
             determinisms,
             sources_read,
             helper_like,

@@ -82,6 +82,7 @@ pub enum Precondition {
     NoProductWhenStrict,
     PlainAntiJoins,
     LoneNotIn,
+    KeyOutsideOr,
 }
 
 impl Precondition {
@@ -154,6 +155,12 @@ impl Precondition {
                 "no-comment-to-lose",
                 "A comment stands inside the SQL that the rewrite would replace. Move it out of that expression.",
                 "改写要替换的 SQL 内部有注释。请把注释移到这个表达式之外。"
+            ),
+            Self::KeyOutsideOr => note!(
+                "key-outside-or",
+                "The join's equality stands in each arm of an OR. Write it once, as `a = b AND (... OR ...)`, which gives \
+                 the same rows, and fix again.",
+                "关联的等值条件写在 OR 的每个分支里。请把它提出来，写成 `a = b AND (... OR ...)`（结果不变），再重新运行 fix。"
             ),
             Self::NoMerge => note!(
                 "no-merge",

@@ -1,6 +1,5 @@
 //! Takes a script statement by statement: reads it, measures it, and rewrites it.
 
-mod as_joins;
 mod breakage;
 mod choice;
 mod merge;
@@ -10,8 +9,10 @@ mod rebinding;
 mod self_check;
 mod settle;
 mod statement;
+mod subqueries;
 mod tidy;
 mod views;
+mod writes;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -142,7 +143,7 @@ fn study<'a>(
     if let Some(found) = merge::diagnose(statement, evidence)? {
         return Ok((found, None));
     }
-    let fixed = as_joins::fix(statement, evidence);
+    let fixed = subqueries::fix(statement, evidence);
     // A probe that fails is ours to answer for only if the engine takes the statement itself.
     let failed_at = match &fixed {
         Ok((found, _)) if found.findings.is_empty() => found.unread.first().map(|problem| problem.span),

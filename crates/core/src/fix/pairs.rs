@@ -10,7 +10,7 @@ use crate::analysis::Statement;
 use crate::evidence::Evidence;
 use crate::rewrites::support::Patch;
 use crate::shuffles::{EquiJoin, JoinSide, Pairing};
-use crate::skew::{self, Examiner, Outcome};
+use crate::skew::{self, Examiner};
 use crate::{Diagnosis, Place};
 
 /// Each may double the statement.
@@ -33,9 +33,7 @@ pub(super) fn fix<'a>(written: &'a Statement<'a>, evidence: &dyn Evidence, made:
         if multiplying.iter().any(|earlier| std::ptr::eq(earlier.chain, join.chain)) {
             continue;
         }
-        let outcome =
-            examiner.pairs(pairing).or_else(|error| found.probe_failed(span, error).map(|()| Outcome::Healthy));
-        let Some(mut case) = outcome?.record(span, &mut found) else { continue };
+        let Some(mut case) = found.record(span, examiner.pairs(pairing))? else { continue };
         case.skewed.take_if(|_| made == MAX_REWRITES);
         let place = Place { span, label: join.label(JoinSide::Right) };
         let (finding, revision) = settler.settle(case, vec![place], Vec::new(), &mut Patch::new(written, &[]))?;
@@ -45,7 +43,7 @@ pub(super) fn fix<'a>(written: &'a Statement<'a>, evidence: &dyn Evidence, made:
             continue;
         };
         let place = |new: Span| if revision.is_new(new.start) { span } else { revision.original(new) };
-        let laid_out = revision.laid_out(layout);
+        let laid_out = revision.laid_out(written, layout);
         let place = |new: Span| place(laid_out.original(new));
         let fixed = laid_out.read(written, |statement| fix(statement, evidence, made + 1)).transpose();
         let (mut rest, text) = fixed.map_err(|halt| halt.moved(place))?.unwrap_or_default();

@@ -6,16 +6,16 @@
 use std::collections::{HashMap, HashSet};
 
 use unskew_sql::{Span, TokenKind, tokenize};
-use unskew_words::{note, phrase};
+use unskew_words::note;
 
-use super::Fix;
 use super::settle::Settler;
 use super::tidy::tidied;
-use crate::analysis::{Doubt, Statement};
+use super::{Fix, writes};
+use crate::analysis::{Doubt, Statement, wish_behind};
 use crate::evidence::Evidence;
 use crate::rewrites::support::{Patch, Revision, Undoing};
-use crate::shuffles::{EquiJoin, Kind, Shuffle, ShuffleId, Skewed, is_shuffled_write};
-use crate::skew::{self, Examiner, JoinExaminer, Outcome};
+use crate::shuffles::{EquiJoin, Shuffle, ShuffleId, Skewed, is_shuffled_write};
+use crate::skew::{self, Examiner, JoinExaminer};
 use crate::{Diagnosis, EngineError, Place, Problem, Remedy, Skew};
 
 /// What ends the work on a statement.
@@ -51,17 +51,15 @@ struct Fixer<'a> {
 /// What the shuffles of a statement show, and its new text if it changes.
 pub(super) fn fix<'a>(written: &'a Statement<'a>, evidence: &dyn Evidence) -> Result<Fix, Halt> {
     let shuffles = &Shuffle::all_in(written);
-    if shuffles.is_empty() && !written.blocks.iter().any(|block| is_shuffled_write(written, block)) {
+    let has_write = written.is_examined_whole() && written.blocks.iter().any(|it| is_shuffled_write(written, it));
+    if shuffles.is_empty() && !has_write {
         return Ok(Default::default());
     }
     let examiner = Examiner { evidence, reducers: &skew::reducers(written) };
-    let others = shuffles.iter().filter(|shuffle| shuffle.has_own_key() && evidence.counts_rows());
-    // Engines drop the ORDER BY of a view.
-    let others =
-        others.filter(|it| written.examines(it.span) && !(written.depth > 0 && matches!(it.kind, Kind::Order(_))));
+    let others = shuffles.iter().filter(|it| it.has_own_key() && evidence.counts_rows() && written.examines(it.span));
     let pending = others.map(|written| (written.id, Pending { written, is_new_stage: false })).collect();
     let doubts = &written.doubts();
-    let (latest, is_added, new_stages, diagnosis) = Default::default();
+    let (is_added, (latest, new_stages, diagnosis)) = (written.is_added.clone(), Default::default());
     let mut fixer = Fixer { written, examiner, doubts, pending, latest, is_added, new_stages, diagnosis };
     fixer.fix_joins()?;
     for note in doubts.iter().filter(|_| evidence.counts_rows()).filter_map(Doubt::of_measurement) {
@@ -82,8 +80,9 @@ pub(super) fn fix<'a>(written: &'a Statement<'a>, evidence: &dyn Evidence) -> Re
         }
     }
     let latest = fixer.latest.take();
-    let read = latest.as_ref().and_then(|latest| latest.read(written, |statement| fixer.examine_writes(statement)));
-    read.unwrap_or_else(|| fixer.examine_writes(written))?;
+    if has_write {
+        fixer.diagnosis.append(writes::diagnose(fixer.settler(), latest.as_ref())?);
+    }
     let text = latest.map(|latest| latest.statement_after(|text| tidied(text, &fixer.is_added)));
     let is_changed = |text: &String| tokens(text) != tokens(&written.text[written.span]);
     Ok((fixer.diagnosis, text.filter(is_changed)))
@@ -93,32 +92,12 @@ pub(super) fn fix<'a>(written: &'a Statement<'a>, evidence: &dyn Evidence) -> Re
 fn tokens(sql: &str) -> Vec<&str> {
     let all = tokenize(sql, Span::whole(sql)).unwrap_or_default();
     let words = all.into_iter().filter(|token| token.kind != TokenKind::Comment).map(|token| &sql[token.span]);
-    words.map(|word| word.strip_prefix("unskew").map_or(word, |it| it.trim_start_matches(char::is_numeric))).collect()
+    words.map(|word| wish_behind(word).unwrap_or(word)).collect()
 }
 
 impl<'a> Fixer<'a> {
     fn settler(&self) -> Settler<'a> {
         Settler { written: self.written, examiner: self.examiner, doubts: self.doubts }
-    }
-
-    /// They come last, so that their probes read the fixed `statement`.
-    fn examine_writes<'b>(&mut self, statement: &'b Statement<'b>) -> Result<(), Halt> {
-        for (block, written) in
-            statement.blocks.iter().zip(&self.written.blocks).filter(|_| self.written.is_examined_whole())
-        {
-            let (Some(select), Some(first)) = (statement.first_select(block), written.output.query.body.first_select())
-            else {
-                continue;
-            };
-            let span = first.keyword;
-            let outcome = self.examiner.write(select);
-            let outcome = outcome.or_else(|error| self.diagnosis.probe_failed(span, error).map(|()| Outcome::Healthy));
-            let Some(case) = outcome?.record(span, &mut self.diagnosis) else { continue };
-            let (place, key) = (Place { span, label: phrase("write", "写入").to_owned() }, case.key.clone());
-            let patch = &mut Patch::new(statement, &[]);
-            self.diagnosis.findings.push(self.settler().settle(case, vec![place], key.unwrap_or_default(), patch)?.0);
-        }
-        Ok(())
     }
 
     /// Earlier fixes are taken out first, so that they are measured against today's data and updated in place.
@@ -233,8 +212,7 @@ impl<'a> Fixer<'a> {
         patch: &mut Patch<'b>,
     ) -> Result<Option<Revision>, Halt> {
         let (written, span) = (pending.written, pending.written.span);
-        let outcome = self.examiner.examine(shuffle).map_err(|error| (span, error))?;
-        let Some(case) = outcome.record(span, &mut self.diagnosis) else { return Ok(None) };
+        let Some(case) = self.diagnosis.record(span, self.examiner.examine(shuffle))? else { return Ok(None) };
         let mut key = case.key.clone().unwrap_or_else(|| written.key());
         case.statistics.iter().for_each(|it| key.truncate(it.keys.first().map_or(0, |first| first.value.len())));
         let (finding, revision) =

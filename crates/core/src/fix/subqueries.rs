@@ -64,7 +64,7 @@ fn with_joins<'a>(
         Err(Stop::Failed(lost @ EngineError::Lost(_))) => return Err(Halt::Engine(written.span, lost)),
         Err(_) => return Ok(None),
     };
-    let laid_out = revision.laid_out(tidy::layout);
+    let laid_out = revision.laid_out(written, tidy::layout);
     let place = |span: Span| {
         let span = laid_out.original(span);
         let join = |it: &SubqueryJoin<'_>| revision.find(&it.join).filter(|join| join.contains(span));

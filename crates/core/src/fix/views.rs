@@ -72,9 +72,7 @@ fn inside(
     let StatementKind::Query(outputs) = &parsed.kind else { return unread() };
     let mut statement = Statement::new(sql, parsed.span, outputs, reader.session, reader.context, reader.options);
     statement.depth = reader.depth + 1;
-    let mut shuffles = Shuffle::all_in(&statement);
-    // Engines drop the ORDER BY of a view.
-    shuffles.retain(|shuffle| !matches!(shuffle.kind, Kind::Order(_)));
+    let shuffles = Shuffle::all_in(&statement);
     let mut found = match super::study(&statement, &shuffles, known) {
         Ok((found, _)) => found,
         Err(Halt::Engine(_, lost @ EngineError::Lost(_))) => return Err(Halt::Engine(place, lost)),

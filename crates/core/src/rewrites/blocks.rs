@@ -28,7 +28,7 @@ use unskew_words::{note, phrase};
 use super::support::block_cut::{Cut, Width};
 use super::support::carrying::{self, Carrier, Walk};
 use super::support::preconditions::{check_exact, check_movable, check_window_name};
-use super::support::{Construct, Nest, Patch};
+use super::support::{Construct, Patch, PushedRows};
 use super::{Earlier, Measured, Rewrite, Rival, Stop};
 use crate::analysis::{Determinism, Function, has_comment, is_numbered, sql};
 use crate::cost::Cost;
@@ -40,7 +40,7 @@ pub(super) struct Blocks;
 pub(super) struct Ordered<'a> {
     partitioning: &'a Partitioning<'a>,
     input: KeyedInput<'a>,
-    nest: Nest<'a>,
+    pushed: PushedRows<'a>,
     order: &'a [Ordering],
     cut: Cut,
     /// One for each call.
@@ -87,10 +87,10 @@ impl Rewrite for Blocks {
         let sort_keys: BTreeSet<_> = sorted().map(|part| identity(select, part)).collect();
         let is_merged = statement.target().merges_repeated_sort_keys() && sort_keys.len() < sorted().count();
         statement.require(!is_merged, Precondition::DistinctSortKeys)?;
-        let mut nest = Nest::new(select)?;
-        if let Some(clause) = spent_window_clause(partitioning, nest.rows.end) {
+        let mut pushed = PushedRows::new(select)?;
+        if let Some(clause) = spent_window_clause(partitioning, pushed.rows.end) {
             statement.require(!has_comment(statement.text, clause), Precondition::NoCommentToLose)?;
-            nest.edits.push(Edit::replace(clause, ""));
+            pushed.edits.push(Edit::replace(clause, ""));
         }
         let copied = || sorted().chain(partitioning.calls.iter().flat_map(carrying::arguments));
         check_movable(select, copied())?;
@@ -106,7 +106,7 @@ impl Rewrite for Blocks {
         let cut = Cut::of(&order[0].expr, input)?;
         let walks = partitioning.calls.iter().map(|windowed| Walk::of(windowed, input)).collect::<Result<_, _>>()?;
         statement.require(!statement.target().may_vectorize_windows(), Precondition::PlainWindows)?;
-        Ok(Ordered { partitioning, input: input.clone(), nest, order, cut, walks })
+        Ok(Ordered { partitioning, input: input.clone(), pushed, order, cut, walks })
     }
 
     fn size(found: &Ordered<'_>, measured: &Measured<'_>) -> Result<(Width, Cost), Stop> {
@@ -118,14 +118,14 @@ impl Rewrite for Blocks {
 
     fn emit<'a>(found: &Self::Match<'a>, &width: &Width, patch: &mut Patch<'a>) -> Result<(), Stop> {
         let Ordered { partitioning, order, cut, walks, .. } = found;
-        let (select, layout, mut nest) = (partitioning.select, &found.nest.layout, found.nest.clone());
-        let below = nest.columns("rows")?;
+        let (select, layout, mut pushed) = (partitioning.select, &found.pushed.layout, found.pushed.clone());
+        let below = pushed.columns("rows")?;
         let mut carrier = Carrier::new(partitioning, order, walks, &below.renames);
         let calls = || partitioning.calls.iter().map(|windowed| windowed.expr.span);
-        nest.edits.extend(calls().zip(walks).map(|(span, walk)| Edit::replace(span, carrier.value(walk))));
-        let is_gone = |span| nest.edits.iter().any(|edit| edit.span.contains(span));
+        pushed.edits.extend(calls().zip(walks).map(|(span, walk)| Edit::replace(span, carrier.value(walk))));
+        let is_gone = |span| pushed.edits.iter().any(|edit| edit.span.contains(span));
         let renames: Vec<Edit> = below.renames.iter().filter(|edit| !is_gone(edit.span)).cloned().collect();
-        nest.edits.extend(renames);
+        pushed.edits.extend(renames);
 
         let (mut before, mut after) = (String::new(), String::new());
         let stages = carrier.stages();
@@ -140,12 +140,12 @@ impl Rewrite for Blocks {
             layout,
             "(\n\t-- unskew: cuts each key into blocks, and is right with any size of block\
              \n\tSELECT {hints}{list}, {block} AS {name}\n\tFROM ",
-            hints = nest.hints,
+            hints = pushed.hints,
             list = below.list,
             block = cut.sql(width, &layout),
             name = select.fresh(carrying::BLOCK),
         );
-        nest.finish(before, sql!(layout, "\n) {alias}", alias = below.alias) + &after, patch);
+        pushed.finish(before, sql!(layout, "\n) {alias}", alias = below.alias) + &after, patch);
         Ok(())
     }
 

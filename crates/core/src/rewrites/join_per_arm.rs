@@ -23,7 +23,7 @@ use unskew_words::{note, phrase};
 
 use super::support::early_errors::check_any_order;
 use super::support::join_preconditions::check_select;
-use super::support::{Construct, Nest, Patch};
+use super::support::{Construct, Patch, PushedRows};
 use super::{Measured, Rewrite, Rival, Stop};
 use crate::analysis::{has_comment, sql};
 use crate::cost::Cost;
@@ -40,7 +40,7 @@ pub(super) struct Arms<'a> {
     join: &'a EquiJoin<'a>,
     either: &'a Expr,
     arms: &'a [Expr],
-    nest: Nest<'a>,
+    pushed: PushedRows<'a>,
     /// For a LEFT JOIN: what follows it in the first arm, and the condition for the rows that stay.
     unmatched: Option<(String, String)>,
 }
@@ -75,13 +75,13 @@ impl Rewrite for JoinPerArm {
         statement.require(arms.len() <= MAX_ARMS, Precondition::FewArms)?;
         let ends_in_union = statement.writes() && statement.target().may_write_union_to_subfolders();
         statement.require(!ends_in_union, Precondition::NoUnionInHiveWrite)?;
-        let nest = Nest::new(select)?;
-        statement.require(select.is_deterministic(&[nest.rows]), Precondition::RepeatableInput)?;
+        let pushed = PushedRows::new(select)?;
+        statement.require(select.is_deterministic(&[pushed.rows]), Precondition::RepeatableInput)?;
         statement.require(!has_comment(statement.text, either.span), Precondition::NoCommentToLose)?;
         let is_left = join.node.kind == JoinKind::Left;
         check_any_order(select, join.node.condition().filter(|_| is_left).unwrap_or(either))?;
         let unmatched = is_left.then(|| unmatched_rows(join, either, arms)).transpose()?;
-        Ok(Arms { join, either, arms, nest, unmatched })
+        Ok(Arms { join, either, arms, pushed, unmatched })
     }
 
     fn size(found: &Arms<'_>, _: &Measured<'_>) -> Result<((), Cost), Stop> {
@@ -91,33 +91,33 @@ impl Rewrite for JoinPerArm {
 
     fn emit<'a>(found: &Self::Match<'a>, (): &(), patch: &mut Patch<'a>) -> Result<(), Stop> {
         let Arms { join, either, arms, unmatched, .. } = found;
-        let (select, layout, mut nest) = (join.select, &found.nest.layout, found.nest.clone());
-        let (text, below) = (select.statement.text, nest.columns("rows")?);
-        let head = sql!(layout, "\n\tSELECT {hints}{list}\n\tFROM ", hints = nest.hints, list = below.list);
+        let (select, layout, mut pushed) = (join.select, &found.pushed.layout, found.pushed.clone());
+        let (text, below) = (select.statement.text, pushed.columns("rows")?);
+        let head = sql!(layout, "\n\tSELECT {hints}{list}\n\tFROM ", hints = pushed.hints, list = below.list);
         let mut after = String::new();
         for (at, arm) in arms.iter().enumerate().skip(1) {
             let not = |arm: &Expr| sql!(layout, " AND NOT coalesce({arm}, false)", arm = &text[arm.bare().span]);
             let condition = text[arm.span].to_owned() + &arms[..at].iter().map(not).collect::<String>();
             let inner = unmatched.as_ref().map(|_| Edit::replace(join.node.operator, sql!(layout, "JOIN")));
             let edits: Vec<Edit> = inner.into_iter().chain([Edit::replace(either.span, condition)]).collect();
-            let rows = apply(text, nest.rows, &edits).ok_or(Stop::Overlap)?;
+            let rows = apply(text, pushed.rows, &edits).ok_or(Stop::Overlap)?;
             after += &sql!(layout, "\n\tUNION ALL{head}{rows}", head, rows);
         }
-        nest.edits.push(Edit::replace(either.span, &text[arms[0].span]));
+        pushed.edits.push(Edit::replace(either.span, &text[arms[0].span]));
         if let Some((lookups, stays)) = unmatched {
-            nest.edits.push(Edit::insert(join.node.span.end, lookups));
-            nest.edits.extend(match &select.scope.select.filter {
+            pushed.edits.push(Edit::insert(join.node.span.end, lookups));
+            pushed.edits.extend(match &select.scope.select.filter {
                 Some(filter) => vec![
                     Edit::insert(filter.span.start, sql!(layout, "({stays}) AND (", stays)),
                     Edit::insert(filter.span.end, ")"),
                 ],
-                None => vec![Edit::insert(nest.rows.end, sql!(layout, "\n\tWHERE {stays}", stays))],
+                None => vec![Edit::insert(pushed.rows.end, sql!(layout, "\n\tWHERE {stays}", stays))],
             });
         }
-        nest.edits.extend(below.renames);
+        pushed.edits.extend(below.renames);
         let before =
             sql!(layout, "(\n\t-- unskew: one join for each arm of an OR, and each pair in one of them{head}", head);
-        nest.finish(before, after + &sql!(layout, "\n) {alias}", alias = below.alias), patch);
+        pushed.finish(before, after + &sql!(layout, "\n) {alias}", alias = below.alias), patch);
         Ok(())
     }
 

@@ -24,7 +24,7 @@ use super::support::preconditions::{
     check_exact, check_lateral_view, check_movable, check_window_name, is_any_row, keeps_type_in_case,
 };
 use super::support::undo::reads_generated;
-use super::support::{Construct, Nest, Patch, notes};
+use super::support::{Construct, Patch, PushedRows, notes};
 use super::{Earlier, Measured, Rewrite, Rival, Stop};
 use crate::analysis::{Determinism, Function, Select, is_generated, sql};
 use crate::cost::Cost;
@@ -42,7 +42,7 @@ pub(super) struct Totals<'a> {
     partitioning: &'a Partitioning<'a>,
     input: KeyedInput<'a>,
     key_types: Vec<Type>,
-    nest: Nest<'a>,
+    pushed: PushedRows<'a>,
     adds_floats: bool,
 }
 
@@ -82,7 +82,7 @@ impl Rewrite for JoinTotals {
         statement.require(Aggregation::of(select).is_none(), Precondition::WindowOverRows)?;
         statement.require(statement.target().has_sound_windows(), Precondition::SoundWindows)?;
         statement.require(statement.target().aggregates_partially(), Precondition::MapSideAggregation)?;
-        let (key_types, nest) = (input.types()?, Nest::new(select)?);
+        let (key_types, pushed) = (input.types()?, PushedRows::new(select)?);
         let valued: Vec<&Windowed<'a>> =
             partitioning.calls.iter().filter(|one| !is_any_row(&one.call.arguments[0])).collect();
         let values: Vec<&'a Expr> = valued.iter().map(|one| &one.call.arguments[0]).collect();
@@ -90,9 +90,9 @@ impl Rewrite for JoinTotals {
         check_movable(select, copied())?;
         let mut calls = copied().flat_map(Expr::descendants).filter_map(Expr::call);
         let is_deterministic =
-            calls.all(|call| Function::of(call).is_per_row()) && select.is_deterministic(&[nest.rows]);
+            calls.all(|call| Function::of(call).is_per_row()) && select.is_deterministic(&[pushed.rows]);
         statement.require(is_deterministic, Precondition::RepeatableInput)?;
-        statement.require(totals_within(select, nest.rows) < 2, Precondition::LinearSize)?;
+        statement.require(totals_within(select, pushed.rows) < 2, Precondition::LinearSize)?;
         check_exact(select, &key_types)?;
         check_lateral_view(select)?;
         let may_raise = statement.target().has_ansi_mode() && !raises_nothing_new(partitioning, &values);
@@ -105,17 +105,17 @@ impl Rewrite for JoinTotals {
             adds_floats |= matches!(name, "sum" | "avg") && (kind.is_floating() || kind.is_text())
                 || name == "avg" && kind.is_integer();
         }
-        Ok(Totals { partitioning, input: input.clone(), key_types, nest, adds_floats })
+        Ok(Totals { partitioning, input: input.clone(), key_types, pushed, adds_floats })
     }
 
     fn size(
-        Totals { input, key_types, nest, .. }: &Totals<'_>,
+        Totals { input, key_types, pushed, .. }: &Totals<'_>,
         measured: &Measured<'_>,
     ) -> Result<(Slots, Cost), Stop> {
         let (statistics, load) = (&measured.statistics[0], measured.statistics[0].load);
         let is_broadcast = input.select().statement.target().always_follows_broadcast_hints();
         let tests = statistics.hot().filter(|key| !key.value.is_empty());
-        let tests = tests.map(|key| input.group_test(&input.key, key_types, &key.value, &nest.layout));
+        let tests = tests.map(|key| input.group_test(&input.key, key_types, &key.value, &pushed.layout));
         let tests: Vec<String> = tests.collect::<Result<_, _>>()?;
         // No test stands for no key, and would give each partition the total of all.
         if tests.is_empty() && !input.key.is_empty() {
@@ -141,11 +141,11 @@ impl Rewrite for JoinTotals {
     }
 
     fn emit<'a>(found: &Self::Match<'a>, Slots { tests, salt }: &Slots, patch: &mut Patch<'a>) -> Result<(), Stop> {
-        let (select, layout, mut nest) = (found.partitioning.select, &found.nest.layout, found.nest.clone());
-        let below = nest.columns("rows")?;
+        let (select, layout, mut pushed) = (found.partitioning.select, &found.pushed.layout, found.pushed.clone());
+        let below = pushed.columns("rows")?;
         let [slot, salted, totals, served, copy] =
             [SLOT, "salt", "totals", "served", "copy"].map(|wish| select.fresh(wish));
-        nest.edits.extend(found.read_totals(!tests.is_empty(), &slot, &salted, below.renames));
+        pushed.edits.extend(found.read_totals(!tests.is_empty(), &slot, &salted, below.renames));
 
         let branch = |(number, test): (usize, &String)| sql!(layout, " WHEN {test} THEN {number}", test, number);
         let branches: String = tests.iter().enumerate().map(branch).collect();
@@ -162,7 +162,7 @@ impl Rewrite for JoinTotals {
             layout,
             "({comment}\n\tSELECT {hints}{list}{helpers}\n\tFROM ",
             comment = salt.as_ref().map(explained).unwrap_or_default(),
-            hints = nest.hints,
+            hints = pushed.hints,
             list = below.list,
             helpers,
         );
@@ -176,7 +176,7 @@ impl Rewrite for JoinTotals {
             }
             None => {
                 let hint = sql!(layout, " /*+ BROADCAST({totals}) */", totals);
-                nest.edits.push(Edit::insert(select.scope.select.keyword.end, hint));
+                pushed.edits.push(Edit::insert(select.scope.select.keyword.end, hint));
             }
         }
         let (kind, on) = match conditions.is_empty() {
@@ -193,7 +193,7 @@ impl Rewrite for JoinTotals {
             totals,
             on,
         );
-        nest.finish(before, after, patch);
+        pushed.finish(before, after, patch);
         Ok(())
     }
 
@@ -222,7 +222,7 @@ impl Rewrite for JoinTotals {
 impl Totals<'_> {
     /// Makes each window function give the joined total for a hot key, and salts those keys' rows in its window.
     fn read_totals(&self, has_slots: bool, slot: &str, salt: &str, renames: Vec<Edit>) -> Vec<Edit> {
-        let layout = &self.nest.layout;
+        let layout = &self.pushed.layout;
         let (mut edits, mut replaced, mut ends) = (Vec::new(), Vec::<Span>::new(), Vec::new());
         for (position, windowed) in self.partitioning.calls.iter().enumerate() {
             let (span, total) = (windowed.expr.span, self.total(position));
@@ -250,7 +250,7 @@ impl Totals<'_> {
 
     /// One row for each slot that has rows, with its number as `served`. Without slots, just one row.
     fn query(&self, slots: Option<&str>, served: &str) -> String {
-        let (select, layout) = (self.partitioning.select, &self.nest.layout);
+        let (select, layout) = (self.partitioning.select, &self.pushed.layout);
         let (text, value) = (select.statement.text, select.fresh("value"));
         let mut inner: Vec<String> = slots.iter().map(|slots| layout.aliased(slots, served)).collect();
         let mut outer: Vec<String> = slots.iter().map(|_| served.to_owned()).collect();
@@ -263,9 +263,9 @@ impl Totals<'_> {
             layout,
             "SELECT {outer}\n\tFROM (\n\t\tSELECT {hints}{inner}\n\t\tFROM {rows}\n\t) {alias}{grouping}",
             outer = outer.join(", "),
-            hints = self.nest.hints,
+            hints = self.pushed.hints,
             inner = inner.join(", "),
-            rows = &text[self.nest.rows],
+            rows = &text[self.pushed.rows],
             alias = select.fresh(HOT),
             grouping =
                 slots.map(|_| sql!(layout, "\n\tWHERE {served} >= 0\n\tGROUP BY {served}", served)).unwrap_or_default(),
@@ -277,7 +277,7 @@ impl Totals<'_> {
         let [pieces, once, listed, view, pad] =
             ["pieces", "once", "listed", "view", "pad"].map(|wish| self.partitioning.select.fresh(wish));
         sql!(
-            self.nest.layout,
+            self.pushed.layout,
             "SELECT * FROM (SELECT *, split(space({salts} - 1), ' ') AS {pieces} FROM (\n\t{query}\n\t) {once}) {listed}\
              \n\tLATERAL VIEW posexplode({pieces}) {view} AS {copy}, {pad}",
             salts,

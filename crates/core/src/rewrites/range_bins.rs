@@ -15,7 +15,7 @@
 //! so nothing else matches, and a NULL matched nothing before. Copies that match nothing are dropped, since the join
 //! does not keep the unmatched rows of `d`.
 
-use unskew_sql::tree::{Constraint, JoinKind};
+use unskew_sql::tree::JoinKind;
 use unskew_sql::{Edit, Type};
 use unskew_words::{note, phrase, thousands};
 
@@ -89,8 +89,7 @@ impl Rewrite for RangeBins {
         statement.require(is_copyable, Precondition::RangesNotPreserved)?;
         join.relation(range.side).ok_or(Precondition::SingleRelationToCopy)?;
         statement.require(!select.shares_from(), Precondition::SubqueryFitsHere)?;
-        let is_natural = select.scope.joins().any(|(_, join)| matches!(join.constraint, Constraint::Natural));
-        statement.require(!is_natural, Precondition::PlainUsing)?;
+        statement.require(!select.has_natural_join(), Precondition::PlainUsing)?;
         let (operands, source) = ([range.point, range.low, range.high], join.sources(range.side)[0]);
         let is_deterministic = |operand: &&'a _| select.determinism(operand) > Determinism::Random;
         statement.require(operands.iter().all(is_deterministic), Precondition::DeterministicKey)?;

@@ -20,7 +20,7 @@ use unskew_words::{Note, note, phrase};
 use super::support::hashed::{self, Hashed, salt_of};
 use super::support::preconditions::{check_exact, check_movable};
 use super::support::undo::reads_generated;
-use super::support::{Construct, Nest, Patch};
+use super::support::{Construct, Patch, PushedRows};
 use super::{Earlier, Measured, Rewrite, Rival, Stop};
 use crate::analysis::{Function, is_generated, sql};
 use crate::cost::{Cost, relieves};
@@ -106,22 +106,22 @@ impl Rewrite for RankTwice {
 
     fn emit<'a>(top: &Self::Match<'a>, (salt, salts): &Self::Params, patch: &mut Patch<'a>) -> Result<(), Stop> {
         let (select, bound) = (top.input.select(), top.bound);
-        let mut nest = Nest::new(select)?;
-        let (below, rank) = (nest.columns(RANKED)?, select.fresh(RANK));
+        let mut pushed = PushedRows::new(select)?;
+        let (below, rank) = (pushed.columns(RANKED)?, select.fresh(RANK));
         let before = sql!(
-            nest.layout,
+            pushed.layout,
             "(\n\t-- unskew: keeps the first {bound} for each of {salts}\n\t-- Raise the {bound} together with the filter on the rank\
              \n\tSELECT {hints}{list},\n\t\t{within_parts} AS {rank}\n\tFROM ",
             bound,
             salts = hashed::salts_in_words(select, *salts),
-            hints = nest.hints,
+            hints = pushed.hints,
             list = below.list,
             within_parts = top.within_parts(salt),
             rank,
         );
-        let after = sql!(nest.layout, "\n) {alias}\nWHERE {rank} - {bound} <= 0", alias = below.alias, rank, bound);
-        nest.edits.extend(below.renames);
-        nest.finish(before, after, patch);
+        let after = sql!(pushed.layout, "\n) {alias}\nWHERE {rank} - {bound} <= 0", alias = below.alias, rank, bound);
+        pushed.edits.extend(below.renames);
+        pushed.finish(before, after, patch);
         Ok(())
     }
 

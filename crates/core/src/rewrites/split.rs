@@ -20,6 +20,7 @@ use unskew_sql::{Edit, Span};
 use unskew_words::{note, phrase};
 
 use super::support::constructs::places_rows;
+use super::support::preconditions::repeats_a_name;
 use super::support::undo::{EarlierJoinFix, arguments, tested_keys};
 use super::support::{
     Construct, Edits, Footprint, JoinForm, Patch, PlannedJoin, Undoing, early_errors, notes, subquery,
@@ -193,9 +194,8 @@ fn check<'a>(select: Select<'a>, joins: &[PlannedJoin<'a, '_>], is_hot: &str) ->
     let has_generator = clauses.items.iter().any(|item| item.expr.bare().call().is_some_and(is_generator));
     let hint_clashes = !target.takes_broadcast_hint_under_union(!clauses.hints.is_empty())
         || has_generator && !target.allows_generators_among_items();
-    let mut names: Vec<&String> = select.scope.outputs.known.iter().filter_map(|field| field.name.as_ref()).collect();
-    names.sort();
-    let repeats_names = !target.allows_repeated_names_in_subquery() && names.windows(2).any(|pair| pair[0] == pair[1]);
+    let names = select.scope.outputs.known.iter().flat_map(|field| &field.name);
+    let repeats_names = !target.allows_repeated_names_in_subquery() && repeats_a_name(names);
     statement.require(!(in_expression || hint_clashes || repeats_names), Precondition::UnionFitsHere)
 }
 

@@ -1,7 +1,7 @@
 //! The keys and the aggregate functions of one SELECT.
 
 use unskew_sql::Span;
-use unskew_sql::tree::{Call, Expr, ExprKind, Grouping};
+use unskew_sql::tree::{Call, Expr, ExprKind, Grouping, Ident};
 
 use super::keys::{extent, identity, is_constant, listed};
 use crate::analysis::{Function, Select};
@@ -28,7 +28,7 @@ impl<'a> Aggregation<'a> {
         let is_row_wise =
             |node: &Expr| !matches!(node.kind, ExprKind::Star(_)) && node.call().is_none_or(|call| call.over.is_none());
         let written: Vec<&'a Expr> = match &clauses.group_by {
-            Some(group_by) if matches!(&group_by.keys[..], [key] if is_keyword_all(select, key)) => {
+            Some(_) if select.keyword_all().is_some() => {
                 clauses.items.iter().map(|item| &item.expr).filter(|item| !holds_aggregate(item)).collect()
             }
             Some(group_by) => {
@@ -125,10 +125,14 @@ impl<'a> Aggregation<'a> {
     }
 }
 
-/// As in GROUP BY ALL.
-fn is_keyword_all(select: Select<'_>, key: &Expr) -> bool {
-    let is_free = |parts| select.column(key).is_none() && select.scope.alias(parts).is_none();
-    matches!(&key.kind, ExprKind::Name(parts) if parts.len() == 1 && parts[0].value == "all" && is_free(parts))
+impl Select<'_> {
+    /// That of GROUP BY ALL, which is read as a name.
+    pub fn keyword_all(self) -> Option<Span> {
+        let [key] = &self.scope.select.group_by.as_ref()?.keys[..] else { return None };
+        let is_free = |parts| self.column(key).is_none() && self.scope.alias(parts).is_none();
+        let is_it = |parts: &[Ident]| matches!(parts, [only] if only.value == "all");
+        matches!(&key.kind, ExprKind::Name(parts) if is_it(parts) && is_free(parts)).then_some(key.span)
+    }
 }
 
 fn aggregate_call(expr: &Expr) -> Option<&Call> {

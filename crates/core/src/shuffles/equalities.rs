@@ -4,7 +4,7 @@ use unskew_sql::scope::{Chain, Link};
 use unskew_sql::tree::{BinaryOperator, Expr, ExprKind, JoinKind};
 
 use super::JoinSide;
-use crate::analysis::Select;
+use crate::analysis::{Select, fingerprint};
 
 /// The link at `position` in the `order` in which the engine takes those of `chain`.
 #[derive(Clone, Copy)]
@@ -53,15 +53,41 @@ impl<'a> JoinStep<'_, 'a> {
 
     /// Those of ON, then those of WHERE. `fits` tells whether each operand is of the side that it is taken for.
     pub fn equalities(self, fits: impl Fn(&Equated<'a>) -> bool) -> Vec<Equated<'a>> {
-        let Some(join) = self.order[self.position].join() else { return Vec::new() };
-        let moved = self.moved_conjuncts();
-        let on = join.condition().map(Expr::conjuncts).unwrap_or_default();
-        let equated = |(condition, is_in_where): (&'a Expr, bool)| {
-            let (a, b, null_safe) = operands(condition)?;
-            let ways = [(a, b), (b, a)].map(|(left, right)| Equated { condition, left, right, null_safe, is_in_where });
-            ways.into_iter().find(&fits)
+        self.conditions().filter_map(|(condition, is_in_where)| Equated::of(condition, is_in_where, &fits)).collect()
+    }
+
+    /// Those that stand in every arm of an OR, as the first arm spells them. Engines take them out of the arms.
+    pub fn shared_by_arms(self, fits: impl Fn(&Equated<'a>) -> bool) -> Vec<Equated<'a>> {
+        let identity = |it: &Equated<'a>| {
+            ([it.left, it.right].map(|operand| fingerprint(&self.select.qualified(operand.bare()))), it.null_safe)
         };
-        on.into_iter().map(|it| (it, false)).chain(moved.into_iter().map(|it| (it, true))).filter_map(equated).collect()
+        let mut all = Vec::new();
+        for (condition, is_in_where) in self.conditions() {
+            let ExprKind::Or(arms) = &condition.bare().kind else { continue };
+            let of_arm = |arm: &'a Expr| -> Vec<_> {
+                arm.conjuncts().into_iter().filter_map(|part| Equated::of(part, is_in_where, &fits)).collect()
+            };
+            let is_shared = |own: &Equated<'a>| {
+                arms[1..].iter().all(|arm| of_arm(arm).iter().any(|other| identity(other) == identity(own)))
+            };
+            all.extend(of_arm(&arms[0]).into_iter().filter(is_shared));
+        }
+        all
+    }
+
+    /// Each with whether it stands in WHERE.
+    fn conditions(self) -> impl Iterator<Item = (&'a Expr, bool)> {
+        let on = self.order[self.position].join().and_then(|join| join.condition()).map(Expr::conjuncts);
+        let moved = self.moved_conjuncts().into_iter().map(|it| (it, true));
+        on.into_iter().flatten().map(|it| (it, false)).chain(moved)
+    }
+}
+
+impl<'a> Equated<'a> {
+    pub(super) fn of(condition: &'a Expr, is_in_where: bool, fits: impl Fn(&Self) -> bool) -> Option<Self> {
+        let (a, b, null_safe) = operands(condition)?;
+        let ways = [(a, b), (b, a)].map(|(left, right)| Self { condition, left, right, null_safe, is_in_where });
+        ways.into_iter().find(fits)
     }
 }
 

@@ -50,6 +50,8 @@ pub(crate) struct KeyPart<'a> {
     right: Operand<'a>,
     pub null_safe: bool,
     pub comparison: KeyComparison,
+    /// Whether it stands only within the arms of an OR, which stays among the other conditions.
+    pub is_in_arms: bool,
 }
 
 pub(crate) struct Operand<'a> {
@@ -136,9 +138,7 @@ impl<'a> EquiJoin<'a> {
             join.key.push(part);
         }
         join.residual = node.condition().map(Expr::conjuncts).unwrap_or_default();
-        let fits =
-            |it: &Equated<'a>| join.reads_only(it.right, JoinSide::Right) && join.reads_only(it.left, JoinSide::Left);
-        let equalities = join.step().equalities(fits);
+        let equalities = join.step().equalities(|it| join.fits(it));
         let is_keyed_by_where = join.key.is_empty() && equalities.iter().all(|it| it.is_in_where);
         for Equated { condition, left, right, null_safe, .. } in equalities {
             let part = join.part(join.operand(left, JoinSide::Left)?, join.operand(right, JoinSide::Right)?, null_safe);
@@ -148,7 +148,22 @@ impl<'a> EquiJoin<'a> {
                 join.condition_end = condition.span.end;
             }
         }
+        for Equated { left, right, null_safe, .. } in join.step().shared_by_arms(|it| join.fits(it)) {
+            let part = join.part(join.operand(left, JoinSide::Left)?, join.operand(right, JoinSide::Right)?, null_safe);
+            if !join.key.iter().any(|own| own.left.words == part.left.words && own.right.words == part.right.words) {
+                join.key.push(KeyPart { is_in_arms: true, ..part });
+            }
+        }
         Some(join)
+    }
+
+    fn fits(&self, equality: &Equated<'a>) -> bool {
+        self.reads_only(equality.right, JoinSide::Right) && self.reads_only(equality.left, JoinSide::Left)
+    }
+
+    /// The left and the right operand of an equality between the sides, and whether it is null-safe.
+    pub fn equated(&self, condition: &'a Expr) -> Option<(&'a Expr, &'a Expr, bool)> {
+        Equated::of(condition, false, |it| self.fits(it)).map(|it| (it.left, it.right, it.null_safe))
     }
 
     pub fn sources(&self, side: JoinSide) -> &[usize] {
@@ -248,13 +263,21 @@ impl<'a> EquiJoin<'a> {
         !sources.is_empty() && sources.iter().all(|source| self.sources(side).contains(source))
     }
 
+    /// Whether `expr` reads both sides, and nothing else.
+    pub fn reads_both(&self, expr: &'a Expr) -> bool {
+        let read = self.select.sources_of(expr).unwrap_or_default();
+        let counts =
+            JoinSide::BOTH.map(|side| read.iter().filter(|source| self.sources(side).contains(source)).count());
+        counts[0] > 0 && counts[1] > 0 && counts[0] + counts[1] == read.len()
+    }
+
     pub(super) fn step(&self) -> JoinStep<'_, 'a> {
         JoinStep { select: self.select, chain: self.chain, order: &self.order, position: self.position }
     }
 
     fn part(&self, left: Operand<'a>, right: Operand<'a>, null_safe: bool) -> KeyPart<'a> {
         let comparison = KeyComparison::of(left.kind.as_ref(), right.kind.as_ref(), self.select.statement.target());
-        KeyPart { left, right, null_safe, comparison }
+        KeyPart { left, right, null_safe, comparison, is_in_arms: false }
     }
 
     fn operand(&self, expr: &'a Expr, side: JoinSide) -> Option<Operand<'a>> {

@@ -155,7 +155,8 @@ impl<'a> Shuffle<'a> {
             return None;
         }
         match (&output.target, extent(query.order_by.iter().map(|ordering| &ordering.expr))) {
-            (tree::Target::View { .. }, _) => None,
+            // Engines drop the ORDER BY of a view.
+            (target, _) if matches!(target, tree::Target::View { .. }) || select.statement.depth > 0 => None,
             (_, Some(span)) => made(span, Kind::Order(query)),
             (tree::Target::Insert { partition, .. }, None)
                 if select.statement.target().may_shuffle_by_dynamic_partitions() =>

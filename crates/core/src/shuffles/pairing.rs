@@ -2,8 +2,7 @@
 
 use unskew_sql::tree::{BinaryOperator, Expr, ExprKind};
 
-use super::equalities::operands;
-use super::{EquiJoin, JoinSide};
+use super::{EquiJoin, JoinSide, qualified_operand};
 use crate::analysis::{fingerprint, is_generated};
 
 /// The column by which a rewrite numbers the bins of a range.
@@ -11,7 +10,7 @@ pub(crate) const BIN_STEP: &str = "step";
 
 pub(crate) struct Pairing<'a> {
     pub join: &'a EquiJoin<'a>,
-    /// An OR whose every arm has an equality between the sides.
+    /// An OR whose every arm has an equality between the sides that the key lacks.
     pub either: Option<&'a Expr>,
     pub range: Option<Range<'a>>,
 }
@@ -33,46 +32,22 @@ impl<'a> Pairing<'a> {
     pub fn of(join: &'a EquiJoin<'a>) -> Option<Self> {
         let mut conditions = [join.residual.clone(), join.step().moved_conjuncts()].concat();
         conditions.retain(|condition| join.reads_both(condition));
-        if conditions.iter().any(|condition| join.has_key_in_each_arm(condition)) {
-            return None;
-        }
-        let keys_arm = |arm: &'a Expr| arm.conjuncts().into_iter().any(|part| join.equated(part).is_some());
+        let is_new = |left: &'a Expr, right: &'a Expr| {
+            let own = [left, right].map(|operand| fingerprint(&qualified_operand(join.select, operand.bare())));
+            !join.key.iter().any(|part| JoinSide::BOTH.map(|side| &part.on(side).words) == own.each_ref())
+        };
+        let keys_arm = |arm: &'a Expr| {
+            arm.conjuncts()
+                .into_iter()
+                .filter_map(|part| join.equated(part))
+                .any(|(left, right, _)| is_new(left, right))
+        };
         let is_either = |it: &&'a Expr| matches!(&it.bare().kind, ExprKind::Or(arms) if arms.iter().all(keys_arm));
         let words = || JoinSide::BOTH.into_iter().flat_map(|side| join.operands(side)).flat_map(|it| &it.words);
         let has_bins = words().any(|word| is_generated(word, BIN_STEP));
         let (either, range) = (conditions.iter().copied().find(is_either), Range::among(join, &conditions));
         let is_of_note = if join.key.is_empty() { !conditions.is_empty() } else { either.is_some() || range.is_some() };
         (is_of_note && !has_bins).then_some(Self { join, either, range })
-    }
-}
-
-impl<'a> EquiJoin<'a> {
-    /// The left and the right operand of an equality between the sides, and whether it is null-safe.
-    pub fn equated(&self, condition: &'a Expr) -> Option<(&'a Expr, &'a Expr, bool)> {
-        let (a, b, null_safe) = operands(condition)?;
-        let fits = |(left, right): &(&'a Expr, &'a Expr)| {
-            self.reads_only(left, JoinSide::Left) && self.reads_only(right, JoinSide::Right)
-        };
-        [(a, b), (b, a)].into_iter().find(fits).map(|(left, right)| (left, right, null_safe))
-    }
-
-    /// Whether it is an OR whose arms share an equality, which engines take out of them and use as a key.
-    fn has_key_in_each_arm(&self, condition: &'a Expr) -> bool {
-        let ExprKind::Or(arms) = &condition.bare().kind else { return false };
-        let words = |operand: &'a Expr| fingerprint(&self.select.qualified(operand));
-        let keys = |arm: &'a Expr| -> Vec<_> {
-            let equalities = arm.conjuncts().into_iter().filter_map(|part| self.equated(part));
-            equalities.map(|(left, right, null_safe)| (words(left), words(right), null_safe)).collect()
-        };
-        keys(&arms[0]).iter().any(|key| arms[1..].iter().all(|arm| keys(arm).contains(key)))
-    }
-
-    /// Whether `expr` reads both sides, and nothing else.
-    pub fn reads_both(&self, expr: &'a Expr) -> bool {
-        let read = self.select.sources_of(expr).unwrap_or_default();
-        let counts =
-            JoinSide::BOTH.map(|side| read.iter().filter(|source| self.sources(side).contains(source)).count());
-        counts[0] > 0 && counts[1] > 0 && counts[0] + counts[1] == read.len()
     }
 }
 

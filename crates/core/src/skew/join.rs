@@ -94,10 +94,7 @@ impl<'e> JoinExaminer<'e> {
         let (is_alone, mut cases) = (groups.len() == 1, Vec::new());
         for (group, statistics) in groups {
             let span = group.joins[0].heading();
-            match self.judge(JoinGroup { is_alone, ..group }, statistics, patch) {
-                Ok(outcome) => cases.extend(outcome.record(span, diagnosis)),
-                Err(error) => diagnosis.probe_failed(span, error)?,
-            }
+            cases.extend(diagnosis.record(span, self.judge(JoinGroup { is_alone, ..group }, statistics, patch))?);
         }
         Ok(cases)
     }

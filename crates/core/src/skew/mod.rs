@@ -176,18 +176,25 @@ impl<'a> Case<'a> {
     }
 }
 
-impl<'a> Outcome<'a> {
-    /// The case, if it is one. Anything else that is worth telling goes into `diagnosis`.
-    pub fn record(self, span: Span, diagnosis: &mut Diagnosis) -> Option<Case<'a>> {
-        match self {
-            Self::Healthy => {}
-            Self::Handled(note) => diagnosis.remark(span, note),
-            Self::Unmeasured(note) => diagnosis.unmeasured(span, note),
-            Self::Skewed(case) => return Some(*case),
+impl Diagnosis {
+    /// The case, if the outcome is one. It keeps anything else that is worth telling, and a probe's failure.
+    pub(crate) fn record<'a>(
+        &mut self,
+        span: Span,
+        outcome: Result<Outcome<'a>, EngineError>,
+    ) -> Result<Option<Case<'a>>, (Span, EngineError)> {
+        match outcome {
+            Ok(Outcome::Healthy) => {}
+            Ok(Outcome::Handled(note)) => self.remark(span, note),
+            Ok(Outcome::Unmeasured(note)) => self.unmeasured(span, note),
+            Ok(Outcome::Skewed(case)) => return Ok(Some(*case)),
+            Err(error) => self.probe_failed(span, error)?,
         }
-        None
+        Ok(None)
     }
+}
 
+impl Outcome<'_> {
     /// For a shuffle with `reducers` of its own.
     fn on(self, reducers: Reducers) -> Self {
         match self {

@@ -9,6 +9,11 @@ impl Target<'_> {
         self.is_spark()
     }
 
+    /// Where an INSERT OVERWRITE names no partition. Hive before version 3 refuses that.
+    pub fn overwrites_only_written_partitions(self) -> bool {
+        !self.is_spark()
+    }
+
     /// Spark refuses to hash a map.
     pub fn hashes_any_type(self) -> bool {
         !self.is_spark()

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use unskew_sql::Column;
-use unskew_sql::tree::TableName;
+use unskew_sql::tree::{TableDefinition, TableName};
 
 use crate::{Engine, EngineError, Row, Table};
 
@@ -42,6 +42,10 @@ pub(super) struct Recorder<'a> {
 impl Engine for Recorder<'_> {
     fn table(&self, name: &TableName) -> Result<Table, EngineError> {
         self.switch.enter(&self.setup.borrow())?.table(name)
+    }
+
+    fn definition(&self, name: &TableName) -> Result<Option<TableDefinition>, EngineError> {
+        self.switch.enter(&self.setup.borrow())?.definition(name)
     }
 
     fn columns(&self, sql: &str) -> Result<Vec<Column>, EngineError> {

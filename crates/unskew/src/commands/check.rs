@@ -119,7 +119,7 @@ fn check_file(path: &Path, args: &Args) -> FileReport {
         stale = Some(error.downcast::<Stale>()?);
         ScriptFile::read(path, args.script.encoding)
     };
-    let file = match ScriptFile::read_job(path, &args.script).or_else(as_template) {
+    let file = match ScriptFile::read_script(path, &args.script).or_else(as_template) {
         Ok(file) => file,
         Err(error) => {
             let entries = vec![Entry::unreadable(path.display().to_string(), terminal::causes(&error))];

@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         _ if args.print_probes => bail!(phrase("--print-probes takes one script", "--print-probes 只能用于一个脚本")),
         _ => return super::survey::run(&args),
     };
-    let file = ScriptFile::read_job(path, &args.script)?;
+    let file = ScriptFile::read_script(path, &args.script)?;
     file.check_has_sql()?;
     if args.print_probes {
         return print_probes(&args, &file);

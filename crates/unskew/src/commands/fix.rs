@@ -100,7 +100,7 @@ struct Rewrite {
 
 pub fn run(args: Args) -> Result<Outcome> {
     args.check_destination()?;
-    let file = ScriptFile::read_job(&args.path, &args.script)?;
+    let file = ScriptFile::read_script(&args.path, &args.script)?;
     file.check_has_sql()?;
     let needs_data = args.verify || args.hot.is_empty() && (args.source.has_data() || !args.unsafe_fixes);
     let open = if needs_data { SourceArgs::open } else { SourceArgs::open_schema };

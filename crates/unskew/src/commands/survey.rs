@@ -16,7 +16,7 @@ use crate::input::dbt::{self, Stale};
 use crate::input::files::ScriptFile;
 use crate::input::source::Source;
 use crate::input::walk;
-use crate::output::progress::Jobs;
+use crate::output::progress::ScriptsDone;
 use crate::output::redact::secrets;
 use crate::output::report::html::Page;
 use crate::output::report::survey::{self, Failure, Survey};
@@ -34,9 +34,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
             vacant.insert(args.source.open(&args.script, &alike)?.sharing_probes());
         }
     }
-    let (jobs, mut lost) = (Jobs::show(files.len()), None);
+    let (progress, mut lost) = (ScriptsDone::show(files.len()), None);
     for (done, file) in files.into_iter().enumerate() {
-        jobs.start(done, &file.name);
+        progress.start(done, &file.name);
         let source = &sources[&kind(&file)];
         match lost.as_ref().map_or_else(|| diagnose(args, source, &file), |lost: &EngineError| Err(lost.clone().into()))
         {
@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             }
         }
     }
-    drop(jobs);
+    drop(progress);
     match args.output_format {
         Format::Text => terminal::report(&(survey::text(&survey) + &next_step(args, &survey)))?,
         Format::Json => terminal::emit_json(&survey::json(&survey))?,
@@ -70,7 +70,7 @@ fn read_all(args: &Args, failures: &mut Vec<Failure>) -> Result<Vec<ScriptFile>>
         if !is_named && dbt::is_beside_models(path) {
             continue;
         }
-        match ScriptFile::read_job(path, &args.script) {
+        match ScriptFile::read_script(path, &args.script) {
             Ok(file) if has_query(&file.text) => files.push(file),
             Ok(file) if is_named => {
                 let why = file.why_empty().unwrap_or(phrase("found no query", "没有找到查询"));

@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         args.a != Path::new("-") || args.b != args.a,
         phrase("only one of the scripts can come from standard input", "两个脚本中只能有一个来自标准输入")
     );
-    let (a, b) = (ScriptFile::read_job(&args.a, &args.script)?, ScriptFile::read_job(&args.b, &args.script)?);
+    let (a, b) = (ScriptFile::read_script(&args.a, &args.script)?, ScriptFile::read_script(&args.b, &args.script)?);
     a.check_has_sql().and(b.check_has_sql())?;
     if let Some((line, name)) = a.first_filled_otherwise(&b) {
         bail!(say!(
@@ -60,7 +60,8 @@ pub fn run(args: Args) -> Result<Outcome> {
             a.name
         ));
     }
-    if let Some(line) = a.first_difference_around(&b) {
+    let difference_around = a.first_difference_around(&b);
+    if let Some(line) = difference_around {
         let warning = say!(
             "{}:{line}: the files also differ outside their SQL, and only the SQL is compared.",
             "{}:{line}：两个文件在 SQL 之外也有差异，而这里只比较 SQL。",
@@ -77,6 +78,14 @@ pub fn run(args: Args) -> Result<Outcome> {
             let file = if failure.side == Side::A { &a } else { &b };
             excerpt::problem_in(file, &failure.problem)
         })?;
+    // Python can change the rows that its SQL gives. A shell script only passes them on.
+    if let Some(line) = difference_around.filter(|_| found.verdict.is_equal() && a.is_python()) {
+        bail!(say!(
+            "{}:{line}: cannot tell: the SQL gives the same rows, but what the programs do around it may not",
+            "{}:{line}：无法判断：SQL 的结果一致，但两个程序在 SQL 之外的处理可能使结果不同",
+            a.name
+        ));
+    }
     verdict::lines::move_to_files(&mut found.verdict, [&a, &b]);
     redact::verdict(&mut found.verdict, [&a, &b]);
     let names = [a.name.as_str(), b.name.as_str()];

@@ -48,7 +48,7 @@ pub struct Changed {
 
 impl ScriptFile {
     /// Like `read`, but a dbt model is read as it was compiled.
-    pub fn read_job(path: &Path, script: &ScriptArgs) -> Result<Self> {
+    pub fn read_script(path: &Path, script: &ScriptArgs) -> Result<Self> {
         let mut file = Self::read(path, script.encoding)?;
         if let Some(model) = dbt::model(path, file.embedded.as_ref().map_or(&file.text, Embedded::file))? {
             (file.embedded, file.model_is_for_spark) = (Some(model.embedded), Some(model.is_for_spark));
@@ -172,6 +172,10 @@ impl ScriptFile {
 
     pub fn keep_look_alikes(&self, variables: &mut Variables) {
         self.embedded.iter().for_each(|embedded| embedded.keep_look_alikes(variables));
+    }
+
+    pub fn is_python(&self) -> bool {
+        self.embedded.as_ref().is_some_and(Embedded::is_python)
     }
 
     /// The first line on which two programs differ outside their SQL.

@@ -64,9 +64,9 @@ impl Drop for Line {
 }
 
 /// One line for many scripts, in place of one for each query.
-pub struct Jobs(Option<Line>);
+pub struct ScriptsDone(Option<Line>);
 
-impl Jobs {
+impl ScriptsDone {
     pub fn show(count: usize) -> Self {
         // With -v, the queries would be printed into it.
         let line = (terminal::verbosity() == Verbosity::Usual).then(|| Line::show("")).flatten();
@@ -80,7 +80,7 @@ impl Jobs {
     }
 }
 
-impl Drop for Jobs {
+impl Drop for ScriptsDone {
     fn drop(&mut self) {
         self.0.take();
         job().take();

@@ -125,6 +125,12 @@ fn what_is_not_followed_is_never_equal() {
     let unsaid =
         "set spark.sql.sources.partitionOverwriteMode=dynamic; insert overwrite p select 5, 'a'; select v from p";
     verify(unsaid, &format!("{unsaid} where v < 3")).exits(1).says("Cannot tell");
+    let on_hive = |table: &str| {
+        let script = format!("insert overwrite table {table}; select v from {}", &table[..1]);
+        folder("").verify(&script, &format!("{script} where v <> 4"), &SOURCE[..4])
+    };
+    on_hive("p select 5, 'a'").exits(1).says("Cannot tell");
+    on_hive("n select 5").exits(0);
     let star = "alter table p add columns (w int); select";
     verify(&format!("{star} * from p"), &format!("{star} v, d, w from p")).exits(1).says("Cannot tell");
 }

@@ -56,7 +56,10 @@ fn every_command_works_on_a_python_file() {
             .omits("outside");
     }
     folder.write("other.py", &JOB.replace("\"\"\")", "\"\"\").limit(5)"));
-    on_data(&folder, &["verify", "job.py", "other.py", "-d", "floor=9"]).says("also differ outside their SQL");
+    on_data(&folder, &["verify", "job.py", "other.py", "-d", "floor=9"])
+        .exits(2)
+        .says("also differ outside their SQL")
+        .omits("Equal");
     folder.write("other.py", &JOB.replace("    return", "    floor += 1\n    return"));
     on_data(&folder, &["verify", "job.py", "other.py", "-d", "floor=9"]).exits(2).says("cannot tell").says("`floor`");
 }

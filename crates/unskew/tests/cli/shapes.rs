@@ -119,3 +119,19 @@ fn group_by_all_is_by_the_columns_that_are_not_aggregated() {
     on_spark(sql, &["diagnose"]).exits(1).says("'hit'");
     on_spark(sql, &["fix", "--verify"]).exits(0).says("count(id)").says("Equal");
 }
+
+#[test]
+fn a_join_under_group_by_all_is_fixed() {
+    let sql = "SELECT s.*, count(*) AS n FROM plays p LEFT JOIN songs s ON p.song = s.song GROUP BY ALL";
+    on_spark(sql, &["fix", "--verify"]).exits(0).says("unskew_salt").says("Equal");
+}
+
+#[test]
+fn an_equality_in_every_arm_is_measured_and_fixed_once_it_stands_outside() {
+    let join = "SELECT p.id, s.first FROM plays p LEFT JOIN songs s ON";
+    let inside = format!("{join} p.song = s.song AND p.id < s.last OR (s.song) = p.song AND s.first = 0");
+    on_spark(&inside, &["fix"]).says("each arm of an OR").omits("unskew_");
+    on_spark(&inside, &["diagnose"]).exits(1).says("'hit'");
+    let outside = format!("{join} p.song = s.song AND (p.id < s.last OR s.first = 0)");
+    on_spark(&outside, &["fix", "--verify"]).exits(0).says("split on").says("Equal");
+}

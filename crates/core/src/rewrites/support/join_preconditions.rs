@@ -1,8 +1,8 @@
 //! The preconditions of every join rewrite.
 
-use unskew_sql::tree::{Constraint, Expr, ExprKind, JoinKind};
+use unskew_sql::tree::{Expr, ExprKind, JoinKind};
 
-use super::preconditions::has_simple_variables;
+use super::preconditions::{has_simple_variables, repeats_a_name};
 use super::{Footprint, PlannedJoin, planner_loops};
 use crate::Precondition;
 use crate::analysis::{Determinism, Select};
@@ -18,9 +18,8 @@ pub(crate) fn check_select(select: Select<'_>) -> Result<(), Precondition> {
         !after_comma.any(|kind| JoinSide::Right.is_preserved_by(kind)),
         Precondition::NoCommaBeforeOuterJoin,
     )?;
-    let mut names: Vec<&String> = select.scope.sources.iter().filter_map(|source| source.name.as_ref()).collect();
-    names.sort();
-    statement.require(names.windows(2).all(|pair| pair[0] != pair[1]), Precondition::ResolvedNames)
+    let names = select.scope.sources.iter().filter_map(|source| source.name.as_ref());
+    statement.require(!repeats_a_name(names), Precondition::ResolvedNames)
 }
 
 pub(super) fn check<'a>(joins: &[EquiJoin<'a>], planned: &[PlannedJoin<'a, '_>]) -> Result<(), Precondition> {
@@ -29,14 +28,14 @@ pub(super) fn check<'a>(joins: &[EquiJoin<'a>], planned: &[PlannedJoin<'a, '_>])
     check_select(select)?;
 
     // NATURAL would also equate the helper columns of two salts.
-    let is_natural = select.scope.joins().any(|(_, join)| matches!(join.constraint, Constraint::Natural));
     statement.require(
-        !is_natural || planned.iter().all(|one| one.footprint() == Footprint::Union),
+        !select.has_natural_join() || planned.iter().all(|one| one.footprint() == Footprint::Union),
         Precondition::PlainUsing,
     )?;
 
     let circular = if target.planner_may_loop() { planner_loops::circular_operands(joins) } else { Vec::new() };
     for one in planned {
+        statement.require(!one.join.key.iter().any(|part| part.is_in_arms), Precondition::KeyOutsideOr)?;
         let mut operands = JoinSide::BOTH.into_iter().flat_map(|side| one.join.operands(side));
         statement.require(
             operands.all(|operand| operand.determinism > Determinism::Random),

@@ -5,6 +5,7 @@
 use unskew_sql::Type;
 use unskew_sql::tree::{BinaryOperator, Expr, ExprKind, Ident, Target};
 
+use super::preconditions::repeats_a_name;
 use crate::Precondition;
 use crate::analysis::{Block, Select, Statement};
 use crate::shuffles::{EquiJoin, Input, source_spans};
@@ -16,7 +17,8 @@ pub(super) fn check<'a, 'b>(old: &'a Statement<'a>, new: &'b Statement<'b>) -> R
     let makes_up_a_name = |block: &Block<'_>| block.scopes.outputs.known.iter().any(|field| field.name.is_none());
     old.require(!(target.names_columns_by_plan() && named().any(makes_up_a_name)), Precondition::NamedColumns)?;
     // The optimizer also gives up by itself on some statements, so any rewrite may change such a name or type.
-    let renames = target.numbers_repeated_names_only_with_cbo() && named().any(repeats_a_name);
+    let repeats = |block: &Block<'_>| repeats_a_name(block.scopes.outputs.known.iter().flat_map(|field| &field.name));
+    let renames = target.numbers_repeated_names_only_with_cbo() && named().any(repeats);
     old.require(!renames, Precondition::NamedColumns)?;
     let changes_averages = target.types_averages_by_plan() && averages(old).any(is_of_decimals);
     old.require(!changes_averages, Precondition::NoDecimalAverage)?;
@@ -50,11 +52,6 @@ fn sorts_by_a_column_left_out<'a>(select: Select<'a>) -> bool {
 /// Without the optimizer, Hive 2.3 may give other rows for a join of one under a filter.
 fn is_limited_subquery(select: Select<'_>) -> bool {
     select.scope.query.is_some_and(|query| query.limit.is_some() && !std::ptr::eq(query, &select.block.output.query))
-}
-
-fn repeats_a_name(block: &Block<'_>) -> bool {
-    let names: Vec<&String> = block.scopes.outputs.known.iter().filter_map(|field| field.name.as_ref()).collect();
-    (1..names.len()).any(|at| names[..at].contains(&names[at]))
 }
 
 /// The argument of each.

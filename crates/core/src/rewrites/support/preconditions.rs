@@ -139,3 +139,8 @@ pub(crate) fn check_item_name(select: Select<'_>, node: &Expr) -> Result<(), Pre
         Precondition::NamedColumns,
     )
 }
+
+pub(crate) fn repeats_a_name<'n>(names: impl IntoIterator<Item = &'n String>) -> bool {
+    let mut seen = HashSet::new();
+    !names.into_iter().all(|name| seen.insert(name))
+}

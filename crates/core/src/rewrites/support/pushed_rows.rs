@@ -11,7 +11,7 @@ use crate::analysis::{Layout, Select, stars};
 
 /// A SELECT whose FROM and WHERE are about to move into a subquery.
 #[derive(Clone)]
-pub(crate) struct Nest<'a> {
+pub(crate) struct PushedRows<'a> {
     select: Select<'a>,
     pub layout: Layout,
     /// From the first relation to the end of WHERE.
@@ -21,7 +21,7 @@ pub(crate) struct Nest<'a> {
     pub edits: Vec<Edit>,
 }
 
-impl<'a> Nest<'a> {
+impl<'a> PushedRows<'a> {
     pub fn new(select: Select<'a>) -> Result<Self, Precondition> {
         let (statement, clauses) = (select.statement, select.scope.select);
         statement.require(has_simple_variables(select), Precondition::SimpleVariables)?;

@@ -33,6 +33,8 @@ pub(crate) struct Revision {
     map: SourceMap,
     /// Each with the offsets at which it stands.
     copies: Vec<(CopiedText, Vec<usize>)>,
+    /// As `Statement` has it. Only one that is laid out keeps it.
+    is_added: Vec<bool>,
 }
 
 impl Edits {
@@ -81,7 +83,7 @@ impl Revision {
             (copy, places)
         };
         let copies = edits.copies.into_iter().map(placed).collect();
-        Ok(Self { text, start: lead.len(), map, copies })
+        Ok(Self { text, start: lead.len(), map, copies, is_added: Vec::new() })
     }
 
     pub fn statement(&self) -> &str {
@@ -94,7 +96,7 @@ impl Revision {
         let (StatementKind::Query(outputs), None) = (&parsed.kind, &parsed.partial) else { return None };
         let mut new = Statement::new(&self.text, parsed.span, outputs, old.session, old.context, old.options);
         (new.result_filters, new.replaced_later) = (old.result_filters.clone(), old.replaced_later.clone());
-        (new.depth, new.is_asked_whole) = (old.depth, old.is_asked_whole);
+        (new.depth, new.is_asked_whole, new.is_added) = (old.depth, old.is_asked_whole, self.is_added.clone());
         Some(look(&new))
     }
 
@@ -130,12 +132,15 @@ impl Revision {
         tidy(&self.text).split_off(self.start)
     }
 
-    /// A revision of this one's text by the edits of `layout`, which is told the bytes that this one added.
-    pub fn laid_out(&self, layout: impl FnOnce(&str, &[bool]) -> Vec<Edit>) -> Self {
-        let edits = layout(&self.text, &self.added_since(&[]));
+    /// A revision of this one's text by the edits of `layout`, which is told the bytes that the user did not write.
+    pub fn laid_out(&self, old: &Statement<'_>, layout: impl FnOnce(&str, &[bool]) -> Vec<Edit>) -> Self {
+        let was_added = self.added_since(&old.is_added);
+        let edits = layout(&self.text, &was_added);
         let (text, edits) = apply(&self.text, Span::whole(&self.text), &edits)
             .map_or((self.text.clone(), Vec::new()), |text| (text, edits));
-        Self { text, start: self.start, map: SourceMap::new(&edits), copies: Vec::new() }
+        let (map, copies, is_added) = (SourceMap::new(&edits), Vec::new(), Vec::new());
+        let laid_out = Self { text, start: self.start, map, copies, is_added };
+        Self { is_added: laid_out.added_since(&was_added), ..laid_out }
     }
 
     /// Where a text that an edit wrote stands.

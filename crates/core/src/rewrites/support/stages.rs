@@ -14,7 +14,7 @@ use super::grouping_sets::{GroupingSets, SET};
 use super::partial_aggregates::Combiner;
 use super::preconditions::{check_exact, check_lateral_view, check_movable};
 use super::regroup::{self, GroupKey};
-use super::{Nest, Patch, notes};
+use super::{Patch, PushedRows, notes};
 use crate::analysis::sql;
 use crate::rewrites::Stop;
 use crate::shuffles::{Aggregation, KeyedInput, listed, spelled};
@@ -23,7 +23,7 @@ use crate::{Explanation, Precondition};
 /// An aggregate that is the same in two stages.
 pub(crate) struct Stages<'a> {
     pub input: KeyedInput<'a>,
-    nest: Nest<'a>,
+    pushed: PushedRows<'a>,
     keys: Vec<GroupKey<'a>>,
     combiner: Combiner<'a>,
     /// The aliases of what the first stage reads, and of what the second does.
@@ -45,13 +45,13 @@ impl<'a> Stages<'a> {
     ) -> Result<Self, Stop> {
         check_lateral_view(aggregation.select)?;
         let mut stages = Self::of_any(aggregation, input, aliases)?;
-        stages.nest.edits.retain(|edit| !sets.clause.contains(edit.span));
+        stages.pushed.edits.retain(|edit| !sets.clause.contains(edit.span));
         Ok(Self { sets: Some(sets), ..stages })
     }
 
     fn of_any(aggregation: &Aggregation<'a>, input: &KeyedInput<'a>, aliases: [&str; 2]) -> Result<Self, Stop> {
         let select = aggregation.select;
-        let mut nest = Nest::new(select)?;
+        let mut pushed = PushedRows::new(select)?;
         check_movable(select, aggregation.keys.iter().copied())?;
         let combiner = Combiner::of(aggregation, &input.rows)?;
         let compared: Vec<&Expr> = aggregation.keys.iter().copied().chain(combiner.counted()).collect();
@@ -60,14 +60,14 @@ impl<'a> Stages<'a> {
             check_lateral_view(select)?;
         }
         let (keys, aliases) = (GroupKey::all_of(aggregation), aliases.map(|wish| select.fresh(wish)));
-        nest.edits.extend(regroup::edits(aggregation, &keys, &aliases[1], &combiner)?);
-        Ok(Self { input: input.clone(), nest, keys, combiner, aliases, sets: None })
+        pushed.edits.extend(regroup::edits(aggregation, &keys, &aliases[1], &combiner)?);
+        Ok(Self { input: input.clone(), pushed, keys, combiner, aliases, sets: None })
     }
 
     /// `carried` are columns for the first stage to see, beside those that it needs.
     pub fn emit(&self, comment: &str, salt: Option<&str>, carried: &[String], patch: &mut Patch<'_>) {
         let Self { keys, combiner, aliases: [below, above], .. } = self;
-        let (select, layout, mut nest) = (self.input.select(), &self.nest.layout, self.nest.clone());
+        let (select, layout, mut pushed) = (self.input.select(), &self.pushed.layout, self.pushed.clone());
         let (mut read, mut grouped, mut made) = (Vec::new(), Vec::new(), Vec::new());
         if let Some(salt) = salt {
             grouped.push(select.fresh("salt"));
@@ -101,10 +101,10 @@ impl<'a> Stages<'a> {
             made.extend(sets.columns().into_iter().chain([layout.aliased("count(*) > 0", &apart)]));
             grouped.push(select.fresh(SET));
             let columns = keys.iter().map(|key| key.name.clone()).chain([select.fresh(SET), apart]);
-            nest.edits.extend(sets.regrouped(&columns.collect::<Vec<_>>()));
+            pushed.edits.extend(sets.regrouped(&columns.collect::<Vec<_>>()));
         } else if let Some(last_key) = last_key {
             made.push(layout.aliased("count(*) > 0", &apart));
-            nest.edits.push(Edit::insert(last_key.span.end, format!(", {apart}")));
+            pushed.edits.push(Edit::insert(last_key.span.end, format!(", {apart}")));
         }
         let base = select.fresh("carried");
         read.extend(carried.iter().zip(1..).map(|(sql, number)| layout.aliased(sql, &format!("{base}{number}"))));
@@ -115,13 +115,13 @@ impl<'a> Stages<'a> {
             "(\n\t-- unskew: {comment}\n\tSELECT {made}\n\tFROM (\n\t\tSELECT {hints}{read}\n\t\tFROM ",
             comment,
             made = layout.join(&made, ",\n\t\t"),
-            hints = nest.hints,
+            hints = pushed.hints,
             read = read.join(", "),
         );
         let (copies, grouped) = (expansions.into_iter().map(|it| it.view).collect::<String>(), grouped.join(", "));
         let after =
             sql!(layout, "\n\t) {below}{copies}\n\tGROUP BY {grouped}\n) {above}", below, copies, grouped, above);
-        nest.finish(before, after, patch);
+        pushed.finish(before, after, patch);
     }
 
     pub fn explained(&self, why: Note) -> Explanation {

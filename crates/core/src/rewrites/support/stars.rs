@@ -22,7 +22,8 @@ pub(crate) fn check_wrappable(select: Select<'_>, wrapped: &[usize]) -> Result<(
             (Err(Unresolved::Ambiguous(_)), _) => true,
             (Err(_), [name]) => {
                 let is_alias = is_output(&name.value) && !is_bare_item(reference.span);
-                is_alias || name.value == "grouping__id" || select.scope.outer.is_some()
+                let is_keyword = name.value == "grouping__id" || select.keyword_all() == Some(reference.span);
+                is_alias || is_keyword || select.scope.outer.is_some()
             }
             (Err(_), parts) => select.scope.outer.is_some() && !is_wrapped(&parts[0].value),
         };

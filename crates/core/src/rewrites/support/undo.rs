@@ -11,7 +11,7 @@ use unskew_sql::tree::{BinaryOperator, Expr, ExprKind, Join};
 use unskew_sql::{Edit, Span};
 
 use super::{JoinForm, JoinPlan, JoinSalt, Patch, Revision, shared_salt};
-use crate::analysis::{Select, Statement, Value, fingerprint, is_generated};
+use crate::analysis::{Select, Statement, Value, fingerprint, is_generated, wish_behind};
 use crate::rewrites::{REWRITES, Stop};
 use crate::shuffles::{EquiJoin, HotKeys, JoinSide, join_order, literal_value};
 use crate::{Precondition, Row};
@@ -168,9 +168,9 @@ impl<'a> AddedEquality<'a> {
 fn says_the_same(remade: &str, written: &str) -> bool {
     let numbered_in_order = |sql: &str| {
         let mut helpers: HashMap<String, usize> = HashMap::new();
-        let word = |word: String| match word.strip_prefix("unskew") {
-            Some(rest) => {
-                let (wish, next) = (rest.trim_start_matches(|c: char| c.is_ascii_digit()).to_owned(), helpers.len());
+        let word = |word: String| match wish_behind(&word).map(str::to_owned) {
+            Some(wish) => {
+                let next = helpers.len();
                 (wish, Some(*helpers.entry(word).or_insert(next)))
             }
             None => (word, None),

@@ -30,10 +30,10 @@ LEFT JOIN (
     SELECT *, split(CASE WHEN unskew_match1.unskew_key1 = 'home' THEN space(2003 - 1) ELSE 'x' END,
         ' ') AS unskew_pieces
     FROM (
-  SELECT DISTINCT p.page AS unskew_key1
-  FROM pages p
-  WHERE p.shop = 7
-) unskew_match1
+      SELECT DISTINCT p.page AS unskew_key1
+      FROM pages p
+      WHERE p.shop = 7
+    ) unskew_match1
   ) unskew_lookup
   LATERAL VIEW posexplode(unskew_pieces)
     unskew_copy AS unskew_salt, unskew_pad
@@ -57,10 +57,10 @@ SET hive.auto.convert.anti.join=false;
 SELECT v.id FROM visits v
 LEFT ANTI JOIN (
   SELECT * FROM (
-  SELECT p.page AS unskew_key1
-  FROM pages p
-  WHERE p.shop = 7
-) unskew_match1
+    SELECT p.page AS unskew_key1
+    FROM pages p
+    WHERE p.shop = 7
+  ) unskew_match1
   LATERAL VIEW posexplode(split(CASE WHEN unskew_match1.unskew_key1 = 'home' THEN space(2000 - 1) ELSE 'x' END, ' '))
     unskew_copy AS unskew_salt, unskew_pad
 ) unskew_match1 ON v.page = unskew_match1.unskew_key1

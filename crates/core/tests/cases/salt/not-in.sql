@@ -30,10 +30,10 @@ LEFT JOIN (
     SELECT *, split(CASE WHEN unskew_match1.unskew_key1 = 'home' THEN space(2003 - 1) ELSE 'x' END,
         ' ') AS unskew_pieces
     FROM (
-  SELECT DISTINCT p.page AS unskew_key1
-  FROM pages p
-  WHERE p.page <> '' AND p.shop = 7
-) unskew_match1
+      SELECT DISTINCT p.page AS unskew_key1
+      FROM pages p
+      WHERE p.page <> '' AND p.shop = 7
+    ) unskew_match1
   ) unskew_lookup
   LATERAL VIEW posexplode(unskew_pieces)
     unskew_copy AS unskew_salt, unskew_pad

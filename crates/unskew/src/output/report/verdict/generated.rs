@@ -29,7 +29,7 @@ pub fn headline(report: &Report) -> String {
             "无法判断：有的语句没有任何生成的数据能通过。"
         );
     }
-    let tried = databases(trials().map(|trial| trial.databases).sum());
+    let tried = databases(trials().map(Trial::decided).sum());
     say!("No counterexample in {tried}. That is no proof.", "在 {tried}中没有找到反例，但这不是证明。")
 }
 
