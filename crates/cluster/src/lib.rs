@@ -29,6 +29,8 @@ pub use self::observer::Observer;
 pub use self::server::Server;
 use self::views::TemporaryViews;
 
+const MARK: &str = "-- sent by unskew";
+
 const COUNTS_FROM_STATISTICS: &str = "hive.compute.query.using.stats";
 
 /// One session on a server.
@@ -192,7 +194,7 @@ impl Engine for Cluster {
     }
 
     fn query(&self, sql: &str) -> Result<Vec<Row>, EngineError> {
-        self.send(sql, counting(), |rows| rows.collect())
+        self.send(&marked(sql), counting(), |rows| rows.collect())
     }
 
     fn probe(&self, sql: &str) -> Result<Vec<Row>, EngineError> {
@@ -203,7 +205,7 @@ impl Engine for Cluster {
         self.as_probe(|| {
             let session = &mut *self.session.borrow_mut();
             self.observer.started(counting());
-            let rows = session.execute_within(sql, limit, |progress| self.observer.progressed(progress));
+            let rows = session.execute_within(&marked(sql), limit, |progress| self.observer.progressed(progress));
             self.observer.ended();
             let rows = rows.and_then(|rows| rows.map(Iterator::collect).transpose());
             if matches!(rows, Ok(None)) && session.has_unconfirmed_cancel() {
@@ -266,6 +268,19 @@ impl Engine for Cluster {
 
     fn minor_version(&self) -> Option<u32> {
         self.server.minor_version
+    }
+}
+
+/// Whether a statement in a server's log is one of our own probes or comparisons.
+pub fn is_own_query(logged: &str) -> bool {
+    logged.trim_end().ends_with(MARK)
+}
+
+/// The mark goes last, so that the lines in a server's message stay right. A SET would take it for its value.
+fn marked(sql: &str) -> String {
+    match Action::of(sql) {
+        Action::Query { .. } => format!("{sql}\n{MARK}"),
+        _ => sql.to_owned(),
     }
 }
 

@@ -22,7 +22,7 @@ impl<'a> JoinInputs<'a, '_> {
     pub fn of(self, join: &EquiJoin<'a>, side: JoinSide) -> KeyedInput<'a> {
         let run = if side == JoinSide::Left { join.run_on_one_key(self.joins) } else { Vec::new() };
         let first = run.first().copied().unwrap_or(join);
-        let edits = &first.without_own_copies(side, self.edits);
+        let edits = &first.without_own_fix(side, self.edits);
         let conditions = first.pushed_conditions(side);
         let spans = match side {
             JoinSide::Left => first.needed_spans(&conditions, JoinInputs { edits, ..self }),
@@ -98,9 +98,10 @@ impl<'a> EquiJoin<'a> {
         self.select.sources_of(link.join()?.condition()?)
     }
 
-    /// `edits` less the subquery that this join's own fix puts around a side.
-    fn without_own_copies(&self, side: JoinSide, edits: &[Edit]) -> Vec<Edit> {
+    /// `edits` less what this join's own fix puts around a side, and after its last condition.
+    fn without_own_fix(&self, side: JoinSide, edits: &[Edit]) -> Vec<Edit> {
         let edges = self.relation(side).map(|relation| [Span::at(relation.span.start), Span::at(relation.span.end)]);
-        edits.iter().filter(|edit| !edges.is_some_and(|edges| edges.contains(&edit.span))).cloned().collect()
+        let is_own = |span| edges.is_some_and(|edges| edges.contains(&span)) || span == Span::at(self.condition_end);
+        edits.iter().filter(|edit| !is_own(edit.span)).cloned().collect()
     }
 }

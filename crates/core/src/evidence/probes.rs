@@ -211,6 +211,10 @@ impl<'a> Probes<'a> {
     }
 
     fn count_distinct(&self, rows: &Input<'_>, columns: &[String]) -> Answer<(u64, Vec<u64>)> {
+        if let Some(most) = rows.select.statement.target().most_distinct_counts().filter(|&most| columns.len() > most) {
+            let (seen, first) = self.count_distinct(rows, &columns[..most])?;
+            return Ok((seen, [first, self.count_distinct(rows, &columns[most..])?.1].concat()));
+        }
         let distinct: Vec<_> = numbered(columns.len()).iter().map(|name| format!("count(DISTINCT {name})")).collect();
         let (distinct, projected) = (distinct.join(", "), rows.project(columns));
         let query = format!("SELECT count(*), {distinct} FROM ({projected}\nLIMIT {DISTINCT_SAMPLE_ROWS}) p");

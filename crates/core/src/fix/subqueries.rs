@@ -4,11 +4,11 @@
 
 use unskew_sql::Span;
 use unskew_sql::tree::Target;
-use unskew_words::note;
+use unskew_words::{note, phrase};
 
 use super::statement::Halt;
 use super::{Fix, pairs, tidy};
-use crate::analysis::Statement;
+use crate::analysis::{Statement, wish_behind};
 use crate::evidence::Evidence;
 use crate::rewrites::support::{Patch, Undoing};
 use crate::rewrites::{Stop, SubqueryJoin};
@@ -84,6 +84,11 @@ fn with_joins<'a>(
     let Some((mut found, text)) = fixed.map_err(|halt| halt.moved(place))? else { return Ok(None) };
     found.map_spans(place);
     found.joins += subqueries.len();
+    for place in found.findings.iter_mut().flat_map(|finding| &mut finding.places) {
+        if subqueries.iter().any(|it| it.span == place.span) && wish_behind(&place.label).is_some() {
+            phrase("the subquery", "子查询").clone_into(&mut place.label);
+        }
+    }
     for finding in found.findings.iter_mut().filter(|finding| finding.is_rewritten()) {
         let is_joined = finding.places.iter().any(|place| subqueries.iter().any(|it| it.span == place.span));
         finding.explanation.notes.extend(is_joined.then(|| {

@@ -177,7 +177,8 @@ fn lacking(list: &HotList, other: &HotList) -> Option<Finding> {
         "两份列表中只有一份把 {keys} 当作热点值，这些行的结果会出错",
         keys = listed(keys)
     );
-    let places = [(list.span, phrase("has it", "这里有")), (other.span, phrase("does not", "这里没有"))];
+    let places =
+        [(list.span, phrase("this list has it", "这里有")), (other.span, phrase("this list does not", "这里没有"))];
     Some(RULE.finding(consequence, help(), places))
 }
 

@@ -14,6 +14,11 @@ impl Target<'_> {
         !self.is_spark()
     }
 
+    /// In one SELECT. With more, Hive 2.1 fails over a join with a LIMIT.
+    pub fn most_distinct_counts(self) -> Option<usize> {
+        self.may_be_hive_before(4).then_some(9)
+    }
+
     /// Spark refuses to hash a map.
     pub fn hashes_any_type(self) -> bool {
         !self.is_spark()

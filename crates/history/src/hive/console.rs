@@ -174,9 +174,10 @@ impl Console {
             false => note!(
                 "fetch-mapreduce-history",
                 "For each task's rows, triage {job}-*.jhist and {job}_conf.xml, from the folder that \
-                 mapreduce.jobhistory.done-dir names. They are there once the job has ended or is killed.",
+                 mapreduce.jobhistory.done-dir names. They are there once the job has ended or is killed. Until then, \
+                 `unskew diagnose` on its script asks the data.",
                 "要查看各任务的行数，请对 mapreduce.jobhistory.done-dir 目录下的 {job}-*.jhist 和 {job}_conf.xml 运行 \
-                 triage。作业结束或被终止后才有这两个文件。",
+                 triage。作业结束或被终止后才有这两个文件。在此之前，可以对脚本运行 `unskew diagnose` 查询数据。",
                 job = id("JOB")
             ),
         }

@@ -107,6 +107,20 @@ fn a_window_without_a_hot_key_keeps_its_partitions() {
 }
 
 #[test]
+fn a_finding_does_not_name_the_alias_that_a_subquery_would_get() {
+    let sql = "SELECT p.id FROM plays p WHERE p.song IN (SELECT song FROM plays WHERE id < 2)";
+    on_spark(sql, &["diagnose", "--strategy", "salt"]).exits(1).says("1 in the subquery");
+}
+
+#[test]
+fn a_joins_salt_stays_out_of_the_probes_of_its_own_lookup() {
+    let sql = "SELECT p.id FROM plays p LEFT JOIN songs s ON p.song = s.song AND s.first <> 3
+        LEFT JOIN songs t ON p.id = t.first";
+    let ran = unskew(sql, &["fix", "--strategy", "salt", "-v"]).exits(0).says("WHERE (s.first <> 3) AND");
+    ran.omits("WHERE (s.first <> 3 -- unskew");
+}
+
+#[test]
 fn an_added_stage_without_rows_is_not_taken_for_healthy() {
     let sql = "SELECT id, sum(id) OVER (PARTITION BY song ORDER BY id) AS so_far FROM plays WHERE id >= 0";
     let fixed = on_spark(sql, &["fix"]).exits(0).says("unskew_block").stdout;

@@ -63,6 +63,12 @@ fn the_exit_code_tells_findings_from_none_and_from_nothing_read() {
 }
 
 #[test]
+fn our_own_queries_are_no_jobs() {
+    let folder = shop();
+    triage(folder.write("logs/a", &described(&format!("{SQL}\n-- sent by unskew"))), "logs").exits(0);
+}
+
+#[test]
 fn the_way_leads_from_the_log_to_a_verified_fix() {
     for description in [SQL, "save at NativeMethodAccessorImpl.java:0"] {
         let folder = shop();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
+use unskew_cluster::is_own_query;
 use unskew_history::{Log, Report, Thresholds, Unread, Web, is_application_id, is_url};
 use unskew_words::phrase;
 
@@ -36,8 +37,9 @@ pub fn read(given: &[PathBuf], web: &Web, thresholds: &Thresholds) -> Result<(Ve
         let done = done.fetch_add(bytes, Ordering::Relaxed) + bytes;
         progress::report(State { fraction: (all > 0).then(|| (done as f64 / all as f64).min(1.0)), ..State::UNKNOWN });
     };
-    let one =
-        |log: &Log| -> Vec<_> { log.triage(thresholds, &advance).into_iter().map(|it| it.map(guarded)).collect() };
+    let one = |log: &Log| -> Vec<_> {
+        log.triage(thresholds, &advance).into_iter().map(|it| it.map(guarded).map(of_jobs)).collect()
+    };
     let mut reports = Vec::new();
     for read in in_parallel(&logs, one)?.into_iter().flatten() {
         match read {
@@ -46,6 +48,13 @@ pub fn read(given: &[PathBuf], web: &Web, thresholds: &Thresholds) -> Result<(Ve
         }
     }
     Ok((reports, unread.into_iter().map(failure).collect()))
+}
+
+/// A probe or a comparison is as skewed as its job, and none to be fixed.
+fn of_jobs(mut report: Report) -> Report {
+    let statements = &report.application.statements;
+    report.findings.retain(|finding| !statements[finding.statement].sql.as_deref().is_some_and(is_own_query));
+    report
 }
 
 /// No setting is ever shown, but a secret one may have been filled into a statement that is.

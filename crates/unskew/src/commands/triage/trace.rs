@@ -47,7 +47,8 @@ impl Repository {
             .into_iter()
             .map(|place| Origin { file: self.files[place.script].clone(), place, is_logged: false })
             .collect();
-        if self.is_given && case.candidates.is_empty() {
+        let is_known = case.statement.sql.is_some() || !case.statement.tables.is_empty();
+        if self.is_given && is_known && case.candidates.is_empty() {
             case.remarks.push(Remark::note(phrase(
                 "None of the scripts holds this statement.",
                 "给出的脚本中都没有这条语句。",

@@ -27,7 +27,10 @@ pub fn text(diagnosis: &Diagnosis, file: &ScriptFile) -> String {
 /// What `fix` did and did not do. With `-q`, only the warnings among it.
 pub fn summary(diagnosis: &Diagnosis, repairs: &[Remark], file: &ScriptFile, is_changed: bool) -> String {
     let mut lines = told(diagnosis, repairs, file, terminal::is_quiet());
-    lines.extend((!is_changed && !terminal::is_quiet()).then(|| say!("The script is unchanged.", "脚本没有改动。")));
+    if !is_changed && !terminal::is_quiet() {
+        lines.extend(lines.is_empty().then(|| paragraph("", &wording::conclusion(diagnosis))));
+        lines.push(say!("The script is unchanged.", "脚本没有改动。"));
+    }
     lines.join("\n")
 }
 

@@ -47,7 +47,10 @@ pub fn conclusion(diagnosis: &Diagnosis) -> String {
     let mut shuffles = counted(diagnosis.joins as u64, phrase("join", "个关联"));
     if diagnosis.shuffles > 0 {
         let others = counted(diagnosis.shuffles as u64, phrase("other shuffle", "个其他 shuffle 操作"));
-        shuffles = say!("{shuffles} and {others}", "{shuffles}和 {others}");
+        shuffles = match diagnosis.joins {
+            0 => counted(diagnosis.shuffles as u64, phrase("shuffle", "个 shuffle 操作")),
+            _ => say!("{shuffles} and {others}", "{shuffles}和 {others}"),
+        };
     }
     let unmeasured = diagnosis.not_measured();
     let gaps = match unmeasured {

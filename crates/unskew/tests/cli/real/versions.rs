@@ -79,6 +79,13 @@ fn usual_jobs_are_fixed_and_verified(server: &Server) {
         server.unskew(&["verify", "job.sql", "fixed.sql"]).exits(0).says("20,000 rows");
     }
 
+    // Hive 2.1 cannot count the distinct values of so many columns at once.
+    let columns: String = (1..12).map(|at| format!(", id % {} c{at}", at + 1)).collect();
+    server.as_written(&format!("{start} create table wide stored as orc as select *{columns} from views")).unwrap();
+    let wide = JOIN.replace("views", "wide") + " left join films g on nvl(f.n, 0) = g.n";
+    server.folder.write("job.sql", &format!("{start} select v.*, g.clip other {wide}"));
+    server.unskew(&["fix", "job.sql", "--strategy", "salt"]).exits(0).omits("passed over");
+
     // The first arm fails if it is run, which learning the columns must not do.
     let union = |more: &str| {
         let arms = format!("select id{more} from views where assert_true(id < 0) is null union all select id{more}");

@@ -116,8 +116,8 @@ pub fn conclusion(triage: &Triage<'_>) -> String {
         let worse = changes.iter().filter(|change| change.trend.is_regression()).count();
         let fixed = changes.iter().filter(|change| change.trend == Trend::Fixed).count();
         text += &say!(
-            " Since the baseline: {worse} worse, {fixed} fixed.",
-            "与基线相比：{worse} 条恶化，{fixed} 条已修复。"
+            " Since the baseline: {worse} worse or new, {fixed} fixed.",
+            "与基线相比：{worse} 条恶化或新增，{fixed} 条已修复。"
         );
     }
     text
