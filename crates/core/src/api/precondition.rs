@@ -83,6 +83,7 @@ pub enum Precondition {
     PlainAntiJoins,
     LoneNotIn,
     KeyOutsideOr,
+    NoNullSafeKey,
 }
 
 impl Precondition {
@@ -161,6 +162,11 @@ impl Precondition {
                 "The join's equality stands in each arm of an OR. Write it once, as `a = b AND (... OR ...)`, which gives \
                  the same rows, and fix again.",
                 "关联的等值条件写在 OR 的每个分支里。请把它提出来，写成 `a = b AND (... OR ...)`（结果不变），再重新运行 fix。"
+            ),
+            Self::NoNullSafeKey => note!(
+                "no-null-safe-key",
+                "Hive 1 fails on some rewritten joins by `<=>`. If one side has no NULL key, write `=`, and fix again.",
+                "用 `<=>` 的关联改写后，在 Hive 1 上可能运行失败。如果有一侧的关联字段没有空值，请改成 `=`，再重新运行 fix。"
             ),
             Self::NoMerge => note!(
                 "no-merge",

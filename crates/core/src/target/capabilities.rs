@@ -19,6 +19,11 @@ impl Target<'_> {
         self.may_be_hive_before(4).then_some(9)
     }
 
+    /// Hive 1 folds a key that a filter says is NULL into one without a type, and then cannot start a join of its own on it.
+    pub fn may_fail_on_null_safe_keys(self) -> bool {
+        self.dialect == Dialect::Hive && self.is_before(2, 0)
+    }
+
     /// Spark refuses to hash a map.
     pub fn hashes_any_type(self) -> bool {
         !self.is_spark()

@@ -36,6 +36,8 @@ pub(super) fn check<'a>(joins: &[EquiJoin<'a>], planned: &[PlannedJoin<'a, '_>])
     let circular = if target.planner_may_loop() { planner_loops::circular_operands(joins) } else { Vec::new() };
     for one in planned {
         statement.require(!one.join.key.iter().any(|part| part.is_in_arms), Precondition::KeyOutsideOr)?;
+        let is_null_safe = one.join.key.iter().any(|part| part.null_safe);
+        statement.require(!(is_null_safe && target.may_fail_on_null_safe_keys()), Precondition::NoNullSafeKey)?;
         let mut operands = JoinSide::BOTH.into_iter().flat_map(|side| one.join.operands(side));
         statement.require(
             operands.all(|operand| operand.determinism > Determinism::Random),

@@ -94,8 +94,10 @@ fn compare(case: &Case, shape: Option<Shape>, setting: &Setting, mut server: Opt
             return tally.set_apart("the local engine fails on the original", &case.about(&error.to_string()));
         }
     };
-    if let Some(server) = &server {
-        judge_local_engine(case, &original, local, server.is_old(), tally);
+    let is_old = server.as_ref().is_some_and(|server| server.is_old());
+    let right_rows = local.clone().ok().filter(|local| is_old && original.difference_in_values(local).is_some());
+    if server.is_some() {
+        judge_local_engine(case, &original, local, is_old, tally);
     }
     for rewrite in rewrites {
         let answer = match &mut server {
@@ -109,6 +111,12 @@ fn compare(case: &Case, shape: Option<Shape>, setting: &Setting, mut server: Opt
             && ["mapjoin", "_salts"].iter().any(|mark| rewrite.sql.to_lowercase().contains(mark))
         {
             tally.set_apart("strict mode refuses a join of one hot value", &case.about(complaint));
+            continue;
+        }
+        if let (Ok(answer), Some(right)) = (&answer, &right_rows)
+            && answer.difference_in_values(right).is_none()
+        {
+            tally.set_apart("the server gets the original wrong, and the rewrite right", &case.about(&rewrite.sql));
             continue;
         }
         match answer
