@@ -70,8 +70,12 @@ impl<'a> EquiJoin<'a> {
     /// The conditions of WHERE and ON that the engine applies to a side before the join.
     pub fn pushed_conditions(&self, side: JoinSide) -> Vec<&'a Expr> {
         let made_null = self.may_be_padded(side);
-        let from_where =
-            self.where_conjuncts().into_iter().filter(|condition| !made_null || self.rejects_nulls(condition, side));
+        // An OR that reads this join's other side too may hold the key of an earlier join.
+        let shared =
+            self.step().shared_by_arms(|it| self.select.sources_of(it.left) < self.select.sources_of(it.right));
+        let shared = shared.into_iter().filter(|it| it.is_in_where).map(|it| it.condition);
+        let from_where = self.where_conjuncts().into_iter().chain(shared);
+        let from_where = from_where.filter(|condition| !made_null || self.rejects_nulls(condition, side));
         let from_on = self.residual.iter().copied().filter(|_| !self.keeps_unmatched(side));
         let is_deterministic =
             |expr: &Expr| expr.descendants().filter_map(Expr::call).all(|call| Function::of(call) != Function::Random);

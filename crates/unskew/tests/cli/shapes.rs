@@ -141,6 +141,13 @@ fn a_join_under_group_by_all_is_fixed() {
 }
 
 #[test]
+fn an_earlier_join_keeps_the_key_that_it_has_in_the_arms_of_a_later_ones_or() {
+    let sql = "SELECT p.id FROM plays p, songs s, plays q
+        WHERE p.id = s.first AND q.song = p.song AND q.id = 1 OR s.first = p.id AND q.song = p.song AND q.id = 2";
+    on_spark(sql, &["diagnose", "-v"]).says("WHERE (p.id = s.first)");
+}
+
+#[test]
 fn an_equality_in_every_arm_is_measured_and_fixed_once_it_stands_outside() {
     let join = "SELECT p.id, s.first FROM plays p LEFT JOIN songs s ON";
     let inside = format!("{join} p.song = s.song AND p.id < s.last OR (s.song) = p.song AND s.first = 0");
