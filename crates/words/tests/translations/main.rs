@@ -27,6 +27,8 @@ const FIXED: &[&str] = &[
     "spreads each key by the values that are counted",
     "spreads NULL keys over {salts}, and -1 = -1 for any other key",
     "spreads the hot keys over {salts}, and copies their matches",
+    // `triage` knows our queries in a log by it.
+    "-- sent by unskew",
     // SARIF is read by programs.
     "A statement could not be read.",
     "A statement that could not be read is not checked.",
