@@ -129,7 +129,8 @@ pub fn search(a: &str, b: &str, context: &Context, sandbox: &dyn Sandbox, budget
             compared.push(it.places.clone());
             false
         }
-        _ => !step.is_equal(),
+        // A search claims no equality, so the engine's defaults take nothing from it.
+        _ => !step.is_equal() && step.default_setting().is_none(),
     });
     let mut outputs = Vec::new();
     for [a, b] in queries::queries(a, b, &context)? {

@@ -44,7 +44,7 @@ pub use running::{Execution, WithViews};
 pub(crate) use script::Script;
 pub(crate) use select::{Reference, Select, is_generated, is_numbered, wish_behind};
 pub(crate) use session::{Role, Session};
-pub(crate) use settings::{Bearing, Setting, Settings};
+pub(crate) use settings::{ANSI, Bearing, Setting, Settings};
 pub(crate) use shape::{is_generator, stars};
 pub(crate) use statement::{Block, Statement};
 pub(crate) use variables::Filling;

@@ -5,9 +5,12 @@ use std::rc::Rc;
 
 use unskew_sql::Span;
 
+use super::Session;
+
 /// The one key for `SET TIME ZONE` and the settings that do the same.
 pub(super) const TIME_ZONE: &str = "spark.sql.session.timeZone";
 const HIVE_TIME_ZONE: &str = "hive.local.time.zone";
+pub(crate) const ANSI: &str = "spark.sql.ansi.enabled";
 
 /// The keys, and groups of keys, that decide what an INSERT replaces or how it stores a value.
 const OF_WRITES: &str = "spark.sql.sources.partitionoverwritemode spark.sql.storeassignmentpolicy \
@@ -53,6 +56,20 @@ pub(crate) enum Bearing {
 }
 
 impl Settings {
+    /// ANSI mode and the time zone, where `--hiveconf` or the engine's default decides them and the script has not.
+    pub fn defaults(session: &Session<'_>) -> Self {
+        let mut defaults = Self::default();
+        let target = session.target();
+        for key in [TIME_ZONE, HIVE_TIME_ZONE].into_iter().chain(target.has_ansi_mode().then_some(ANSI)) {
+            let built_in = (key == ANSI && target.is_known_to_default_to_ansi()).then_some("true");
+            let value = session.shared.first_variables.setting(key).or(built_in);
+            if let Some(value) = value.filter(|_| session.settings().get(canonical(key)).is_none()) {
+                defaults.set(key, value, Span::default());
+            }
+        }
+        defaults
+    }
+
     pub fn get(&self, key: &str) -> Option<&Setting> {
         self.0.get(key)
     }

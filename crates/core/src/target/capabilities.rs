@@ -9,6 +9,11 @@ impl Target<'_> {
         self.is_spark()
     }
 
+    /// Where no setting says whether ANSI mode is on.
+    pub fn is_known_to_default_to_ansi(self) -> bool {
+        self.is_spark() && self.version.major.is_some_and(|major| major >= 4)
+    }
+
     /// Where an INSERT OVERWRITE names no partition. Hive before version 3 refuses that.
     pub fn overwrites_only_written_partitions(self) -> bool {
         !self.is_spark()

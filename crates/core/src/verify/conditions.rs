@@ -7,15 +7,15 @@ use unskew_sql::tree::Target;
 use unskew_sql::{Column, Span, Type};
 
 use super::Place;
+use super::verdict::SET_DEFAULT;
 use crate::Engine;
-use crate::analysis::{Bearing, Session, Setting, Settings, fingerprint, tables_read, with_query};
+use crate::analysis::{ANSI, Bearing, Session, Setting, Settings, fingerprint, tables_read, with_query};
 
 /// Words for what goes between a moment and a reading of the clock.
 const ZONED: &str = "timestamp timestamp_ltz current_date current_timestamp current_timezone now from_unixtime \
     unix_timestamp to_unix_timestamp to_timestamp try_to_timestamp make_timestamp timestamp_seconds timestamp_millis \
     timestamp_micros unix_seconds unix_millis unix_micros from_utc_timestamp to_utc_timestamp date_format date_trunc \
     localtimestamp to_json from_json";
-const ANSI: &str = "spark.sql.ansi.enabled";
 const UTC: &[&str] = &["utc", "gmt", "z", "etc/utc", "+00:00"];
 
 pub(super) struct Conditions(Vec<Condition>);
@@ -31,12 +31,14 @@ struct Condition {
 impl Conditions {
     /// `sql` is ready for the engine, and holds the queries of the statements `behind`.
     pub fn of(text: &str, session: &Session<'_>, behind: &[(Span, Settings)], sql: &str, target: &Target) -> Self {
-        let now = session.settings();
-        let mut all = behind.iter().flat_map(|(_, then)| then.iter()).chain(now.iter());
+        let (now, is_applied) = (session.settings(), session.applies_settings());
+        let defaults = if is_applied { Settings::default() } else { Settings::defaults(session) };
+        let in_force = || now.iter().chain(defaults.iter());
+        let mut all = behind.iter().flat_map(|(_, then)| then.iter()).chain(in_force());
         if all.all(|(_, setting)| setting.bearing == Bearing::Speed) {
             return Self(Vec::new());
         }
-        let (words, is_applied) = (fingerprint(sql), session.applies_settings());
+        let words = fingerprint(sql);
         let zoned = zoned(session, sql, &words);
         let bears = |setting: &Setting| match &setting.bearing {
             Bearing::Speed | Bearing::Writes => false,
@@ -47,14 +49,15 @@ impl Conditions {
         let mut found = Vec::new();
         let mut add = |key: &str, setting: &Setting, more: &str, needs_timestamps| {
             let name = if setting.bearing == Bearing::TimeZone { "time zone" } else { key };
-            let place = Place { line: setting.span.line(text), action: format!("set {name}") };
+            let verb = if setting.span == Span::default() { SET_DEFAULT } else { "set " };
+            let place = Place { line: setting.span.line(text), action: format!("{verb}{name}") };
             found.push(Condition {
                 words: format!("{key}={};{more}", setting.value.to_lowercase()),
                 place,
                 needs_timestamps,
             });
         };
-        for (key, setting) in now.iter() {
+        for (key, setting) in in_force() {
             match setting.bearing {
                 Bearing::Writes if matches!(target, Target::Insert { .. }) => add(key, setting, "", false),
                 Bearing::TimeZone if is_applied => add(key, setting, "", true),

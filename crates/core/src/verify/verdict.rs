@@ -5,6 +5,9 @@ use unskew_sql::tree::TableName;
 
 use crate::{Row, Sample};
 
+/// Begins the action of a setting that no statement made.
+pub(super) const SET_DEFAULT: &str = "set default ";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
     /// In the order of the scripts.
@@ -130,6 +133,13 @@ impl Step {
     /// Whether it is a setting of one script that may change the result, in a way that the comparison cannot show.
     pub fn is_setting(&self) -> bool {
         matches!(self, Self::Alone { place, .. } if place.action.starts_with("set ") && !place.action.starts_with("set catalog "))
+    }
+
+    /// The name of such a setting, if it comes from `--hiveconf` or is the engine's default.
+    #[doc(hidden)]
+    pub fn default_setting(&self) -> Option<&str> {
+        let Self::Alone { place, .. } = self else { return None };
+        place.action.strip_prefix(SET_DEFAULT)
     }
 
     pub fn is_equal(&self) -> bool {

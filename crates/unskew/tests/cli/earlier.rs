@@ -160,6 +160,36 @@ fn ansi_mode_is_not_taken_for_what_local_files_do() {
 }
 
 #[test]
+fn nor_is_ansi_mode_that_no_statement_switches_on() {
+    let verify = |a: &str, b: &str, more: &[&str]| folder("").verify(a, b, &[&SOURCE[..], more].concat());
+    // With ANSI on, the first gives 1.
+    let (a, b) = ("select coalesce('01', v) c from n", "select '01' c from n");
+    let (on, off) = ("spark.sql.ansi.enabled=true", "spark.sql.ansi.enabled=false");
+    for more in [["--hiveconf", on], ["--engine-version", "4.0"]] {
+        verify(a, b, &more).exits(1).says("Cannot tell").says("A: spark.sql.ansi.enabled").says("with -u");
+        verify(a, &format!("set {off}; {a}"), &more).exits(1).says("Cannot tell");
+        verify(&format!("set {off}; reset; {a}"), &format!("set {off}; reset; {b}"), &more).exits(1);
+        verify(&format!("set {off}; {a}"), &format!("set {off}; {b}"), &more).exits(0);
+        verify(a, "select '1' c from n", &more).exits(1).says("Different");
+        verify(a, b, &[more[0], more[1], "--generated"]).exits(0).says("That is no proof");
+    }
+    verify(a, b, &["--engine-version", "4.0", "--hiveconf", off]).exits(0);
+    verify(a, b, &["--engine-version", "3.5"]).exits(0);
+}
+
+#[test]
+fn a_time_zone_of_the_command_line_counts_as_that_of_the_script() {
+    let verify = |a, b, zone| {
+        let setting = format!("spark.sql.session.timeZone={zone}");
+        folder("").verify(a, b, &[&SOURCE[..], &["--hiveconf", &setting]].concat())
+    };
+    let (a, b) = ("select from_unixtime(0) t from n", "select '1970-01-01 00:00:00' t from n");
+    verify(a, b, "Asia/Shanghai").exits(1).says("Cannot tell").says("A: time zone");
+    verify(a, b, "UTC").exits(0);
+    verify("select v from n limit 8", "select v from n", "Asia/Shanghai").exits(0);
+}
+
+#[test]
 fn a_view_is_not_rewritten_for_columns_that_it_will_not_read() {
     let views = "create temporary view g as select * from f; create temporary view h as select * from g;
                  create temporary view j as select h.k from h left join n on h.k = n.v";

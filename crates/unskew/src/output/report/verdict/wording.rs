@@ -32,6 +32,12 @@ pub enum Part {
 pub fn headline(verdict: &Verdict, allowed: &[Allowances]) -> String {
     let is_unstable = |it: &Comparison| matches!(it.finding, Finding::OtherRows(_));
     if verdict.is_undecided() && !verdict.comparisons().any(is_unstable) {
+        if let Some(name) = verdict.steps.iter().find_map(Step::default_setting) {
+            return say!(
+                "Cannot tell: no difference showed, but local files do not follow the job's {name}.",
+                "无法判断：没有发现差异，但读取本地文件时不会应用作业的 {name}。"
+            );
+        }
         return say!(
             "Cannot tell: no difference showed, but not all that earlier statements leave could be followed.",
             "无法判断：没有发现差异，但前面语句留下的影响未能全部跟踪。"
@@ -93,6 +99,14 @@ pub fn sections(verdict: &Verdict, allowed: &[Allowances]) -> Vec<Section> {
         }
         Step::Alone { side, place } => {
             let [here, there] = if *side == Side::A { ["A", "B"] } else { ["B", "A"] };
+            if let Some(name) = step.default_setting() {
+                let text = say!(
+                    "It comes from --hiveconf, or is the engine's default, and may do to {here} what it does not do to \
+                     {there}. Verify on the server, with -u.",
+                    "它来自 --hiveconf 或是引擎的默认值，对 {here} 和 {there} 的影响可能不同。请用 -u 在服务器上验证。"
+                );
+                return Section { title: say!("{here}: {name}", "{here}：{name}"), parts: vec![Sentence(text)] };
+            }
             let text = match step.is_setting() {
                 true => say!(
                     "It may do to {here} what it does not do to {there}, which the comparison cannot show.",
