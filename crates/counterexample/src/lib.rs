@@ -129,8 +129,8 @@ pub fn search(a: &str, b: &str, context: &Context, sandbox: &dyn Sandbox, budget
             compared.push(it.places.clone());
             false
         }
-        // A search claims no equality, so the engine's defaults take nothing from it.
-        _ => !step.is_equal() && step.default_setting().is_none(),
+        // A search claims no equality, so it goes on under settings that it cannot follow.
+        _ => !step.is_equal() && step.unfollowed_setting().is_none(),
     });
     let mut outputs = Vec::new();
     for [a, b] in queries::queries(a, b, &context)? {

@@ -78,6 +78,11 @@ impl Variables {
         self.values.get(&format!("hiveconf:{key}")).map(String::as_str)
     }
 
+    #[doc(hidden)]
+    pub fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().filter_map(|(name, value)| Some((name.strip_prefix("hiveconf:")?, value.as_str())))
+    }
+
     /// `text` with every variable that has a value replaced. The others stay as they are.
     pub fn expand(&self, text: &str) -> String {
         let mut text = text.to_owned();

@@ -166,7 +166,8 @@ impl Passage<'_, '_> {
         let sql = session.variables.expand(&self.text[self.statement.span]);
         match action {
             Action::Set(key, value) => {
-                let (key, value) = (session.variables.expand(&key), session.variables.expand(&value));
+                let [key, value] =
+                    [key, value].map(|it| session.target().unquoted_setting(&session.variables.expand(&it)));
                 // The last of its names counts, so one that was set before takes the new value too.
                 let is_counted = |key: &&str| session.variables.setting(key).is_some_and(|old| !old.starts_with('-'));
                 let synonyms = session.target().synonyms(key.trim_start_matches("hiveconf:"));
@@ -177,7 +178,8 @@ impl Passage<'_, '_> {
                 }
             }
             Action::SetTimeZone(zone) => session.now.settings.set(TIME_ZONE, &zone, span),
-            Action::Reset(mut keys) => {
+            Action::Reset(keys) => {
+                let mut keys: Vec<String> = keys.iter().map(|key| session.target().unquoted_setting(key)).collect();
                 let synonyms: Vec<_> = keys.iter().flat_map(|key| session.target().synonyms(key)).collect();
                 keys.extend(synonyms.into_iter().map(str::to_owned));
                 Rc::make_mut(&mut session.variables).reset(&keys, &session.shared.first_variables);

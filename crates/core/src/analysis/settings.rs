@@ -15,7 +15,7 @@ pub(crate) const ANSI: &str = "spark.sql.ansi.enabled";
 /// The keys, and groups of keys, that decide what an INSERT replaces or how it stores a value.
 const OF_WRITES: &str = "spark.sql.sources.partitionoverwritemode spark.sql.storeassignmentpolicy \
     hive.exec.default.partition.name spark.sql.hive.convertmetastoreparquet spark.sql.hive.convertmetastoreorc \
-    spark.sql.hive.convertinsertingpartitionedtable";
+    spark.sql.hive.convertinsertingpartitionedtable spark.sql.parquet.writelegacyformat hive.default.fileformat";
 /// Those that decide only how a job runs, or whether it may.
 const OF_SPEED: &str = "mapred mapreduce yarn tez io dfs parquet.compression parquet.block orc.compress hive.exec \
     hive.execution hive.tez hive.spark hive.llap hive.optimize hive.auto hive.merge hive.map hive.mapred.mode \
@@ -27,7 +27,10 @@ const OF_SPEED: &str = "mapred mapreduce yarn tez io dfs parquet.compression par
     spark.sql.autobroadcastjointhreshold spark.sql.broadcasttimeout spark.sql.cbo spark.sql.codegen \
     spark.sql.crossjoin spark.sql.join spark.sql.files.maxpartitionbytes spark.sql.files.maxrecordsperfile \
     spark.sql.files.opencostinbytes spark.sql.optimizer spark.sql.parquet.compression spark.sql.orc.compression \
-    spark.sql.variable";
+    spark.sql.variable hive.support.concurrency hive.lock hive.metastore.client hive.metastore.uris hive.prewarm \
+    hive.compute.splits hive.convert.join hive.multigroupby hive.new.job.grouping.set.cardinality hive.mapred.local \
+    hive.hadoop.supports.splittable spark.sql.warehouse spark.sql.statistics spark.sql.inmemorycolumnarstorage \
+    spark.sql.exchange spark.sql.sources.bucketing spark.sql.thriftserver spark.sql.ui spark.sql.debug";
 
 /// Those in force, by key.
 #[derive(Clone, Default)]
@@ -56,18 +59,15 @@ pub(crate) enum Bearing {
 }
 
 impl Settings {
-    /// ANSI mode and the time zone, where `--hiveconf` or the engine's default decides them and the script has not.
-    pub fn defaults(session: &Session<'_>) -> Self {
-        let mut defaults = Self::default();
-        let target = session.target();
-        for key in [TIME_ZONE, HIVE_TIME_ZONE].into_iter().chain(target.has_ansi_mode().then_some(ANSI)) {
-            let built_in = (key == ANSI && target.is_known_to_default_to_ansi()).then_some("true");
-            let value = session.shared.first_variables.setting(key).or(built_in);
-            if let Some(value) = value.filter(|_| session.settings().get(canonical(key)).is_none()) {
-                defaults.set(key, value, Span::default());
-            }
+    /// With those that no statement made, which have no span: of `--hiveconf`, and ANSI mode where it is the default.
+    pub fn with_defaults(&self, session: &Session<'_>) -> Self {
+        let mut all = Self::default();
+        let built_in = session.target().is_known_to_default_to_ansi().then_some((ANSI, "true"));
+        for (key, value) in built_in.into_iter().chain(session.shared.first_variables.settings()) {
+            all.set(key, value, Span::default());
         }
-        defaults
+        Rc::make_mut(&mut all.0).extend(self.iter().map(|(key, setting)| (key.clone(), setting.clone())));
+        all
     }
 
     pub fn get(&self, key: &str) -> Option<&Setting> {

@@ -25,6 +25,12 @@ impl Target<'_> {
         if self.is_spark() { self.settings.clone().on_spark() } else { self.settings.clone() }
     }
 
+    /// The name or the value of a setting, as the engine takes it. Spark allows backticks around either.
+    pub fn unquoted_setting(self, text: &str) -> String {
+        let inner = text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+        inner.filter(|_| self.is_spark()).unwrap_or(text).to_owned()
+    }
+
     /// The other names of a setting.
     pub fn synonyms(self, key: &str) -> impl Iterator<Item = &'static str> {
         let keys = if self.is_spark() { REDUCER_KEYS } else { &REDUCER_KEYS[..2] };

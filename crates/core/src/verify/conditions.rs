@@ -7,7 +7,7 @@ use unskew_sql::tree::Target;
 use unskew_sql::{Column, Span, Type};
 
 use super::Place;
-use super::verdict::SET_DEFAULT;
+use super::verdict::SET_UNFOLLOWED;
 use crate::Engine;
 use crate::analysis::{ANSI, Bearing, Session, Setting, Settings, fingerprint, tables_read, with_query};
 
@@ -17,8 +17,16 @@ const ZONED: &str = "timestamp timestamp_ltz current_date current_timestamp curr
     timestamp_micros unix_seconds unix_millis unix_micros from_utc_timestamp to_utc_timestamp date_format date_trunc \
     localtimestamp to_json from_json";
 const UTC: &[&str] = &["utc", "gmt", "z", "etc/utc", "+00:00"];
+/// How the keys begin that an engine reads itself. Any other is taken for a variable, where both scripts share it.
+const OF_ENGINES: &[&str] = &["spark.sql.", "hive.", "inceptor.", "character."];
 
-pub(super) struct Conditions(Vec<Condition>);
+pub(super) struct Conditions {
+    /// They do no harm where the other script has them too.
+    to_share: Vec<Condition>,
+    /// Local files are read without them, so that under them no other query is known to stay equal.
+    unfollowed: Vec<Place>,
+    query: Vec<String>,
+}
 
 struct Condition {
     /// Equal in two scripts only if the setting does the same to both.
@@ -31,81 +39,87 @@ struct Condition {
 impl Conditions {
     /// `sql` is ready for the engine, and holds the queries of the statements `behind`.
     pub fn of(text: &str, session: &Session<'_>, behind: &[(Span, Settings)], sql: &str, target: &Target) -> Self {
-        let (now, is_applied) = (session.settings(), session.applies_settings());
-        let defaults = if is_applied { Settings::default() } else { Settings::defaults(session) };
-        let in_force = || now.iter().chain(defaults.iter());
-        let mut all = behind.iter().flat_map(|(_, then)| then.iter()).chain(in_force());
-        if all.all(|(_, setting)| setting.bearing == Bearing::Speed) {
-            return Self(Vec::new());
-        }
-        let words = fingerprint(sql);
-        let zoned = zoned(session, sql, &words);
+        let is_applied = session.applies_settings();
+        let in_force = |made: &Settings| if is_applied { made.clone() } else { made.with_defaults(session) };
+        let (now, earlier): (_, Vec<_>) =
+            (in_force(session.settings()), behind.iter().map(|it| in_force(&it.1)).collect());
+        let all = || earlier.iter().chain([&now]).flat_map(Settings::iter);
+        let query = fingerprint(sql);
+        let is_zoned = all().any(|(_, it)| it.bearing == Bearing::TimeZone) && is_zoned(session, sql, &query);
         let bears = |setting: &Setting| match &setting.bearing {
             Bearing::Speed | Bearing::Writes => false,
-            Bearing::TimeZone => !zoned.is_empty(),
-            Bearing::Function(name) => words.contains(name),
+            Bearing::TimeZone => is_zoned,
+            Bearing::Function(name) => query.contains(name),
             Bearing::Rows => true,
         };
-        let mut found = Vec::new();
-        let mut add = |key: &str, setting: &Setting, more: &str, needs_timestamps| {
+        let is_missed = |key: &str, setting: &Setting| !is_applied && bears(setting) && !is_as_local(key, setting);
+        let place = |verb: &str, key: &str, setting: &Setting| {
             let name = if setting.bearing == Bearing::TimeZone { "time zone" } else { key };
-            let verb = if setting.span == Span::default() { SET_DEFAULT } else { "set " };
-            let place = Place { line: setting.span.line(text), action: format!("{verb}{name}") };
-            found.push(Condition {
-                words: format!("{key}={};{more}", setting.value.to_lowercase()),
-                place,
-                needs_timestamps,
-            });
+            Place { line: setting.span.line(text), action: format!("{verb}{name}") }
         };
-        for (key, setting) in in_force() {
+
+        let mut to_share = Vec::new();
+        let mut add = |key: &str, setting: &Setting, when: &str, needs_timestamps| {
+            let verb = if setting.span == Span::default() { SET_UNFOLLOWED } else { "set " };
+            let words = format!("{key}={};{when}", setting.value.to_lowercase());
+            to_share.push(Condition { words, place: place(verb, key, setting), needs_timestamps });
+        };
+        for (key, setting) in now.iter() {
             match setting.bearing {
                 Bearing::Writes if matches!(target, Target::Insert { .. }) => add(key, setting, "", false),
                 Bearing::TimeZone if is_applied => add(key, setting, "", true),
-                // Local files are read in UTC. In another zone, only the same uses of it are known to stay equal.
-                Bearing::TimeZone if UTC.contains(&&*setting.value.to_lowercase()) => {}
-                Bearing::TimeZone if bears(setting) => add(key, setting, &zoned, false),
-                // They are read with ANSI off, and with it on no other query is known to stay equal.
-                Bearing::Rows if !is_applied && key == ANSI && setting.value.eq_ignore_ascii_case("false") => {}
-                Bearing::Rows if !is_applied && key == ANSI => add(key, setting, sql, false),
-                _ if !is_applied && bears(setting) => add(key, setting, "", false),
+                _ if is_missed(key, setting) => add(key, setting, "", false),
                 _ => {}
             }
         }
-        for (_, then) in behind {
-            for (one, other, when) in [(then, now, "then"), (now, then, "now")] {
+        for then in &earlier {
+            for (one, other, when) in [(then, &now, "then"), (&now, then, "now")] {
                 let differs = |key: &str, setting: &Setting| other.get(key).is_none_or(|it| it.value != setting.value);
                 let changed = one.iter().filter(|(key, setting)| bears(setting) && differs(key, setting));
                 changed.for_each(|(key, setting)| add(key, setting, when, false));
             }
         }
-        Self(found)
+        let unfollowed = all().filter(|(key, setting)| is_missed(key, setting) && is_of_engine(key, setting));
+        let unfollowed = unfollowed.map(|(key, setting)| place(SET_UNFOLLOWED, key, setting)).collect();
+        Self { to_share, unfollowed, query }
     }
 
     pub fn words(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|condition| condition.words.clone())
+        self.to_share.iter().map(|condition| condition.words.clone())
     }
 
     /// The settings that `other` does not share, for a result with these columns.
     pub fn beyond(&self, other: &Self, columns: &[Column]) -> Vec<Place> {
-        let own = self.0.iter().filter(|own| other.0.iter().all(|theirs| theirs.words != own.words));
+        let own = self.to_share.iter().filter(|own| other.to_share.iter().all(|theirs| theirs.words != own.words));
         let shown = own.filter(|own| !own.needs_timestamps || columns.iter().any(|it| holds_timestamp(&it.kind)));
         shown.map(|condition| condition.place.clone()).collect()
     }
+
+    /// The settings under which this query may part from that of `other`, unseen.
+    pub fn unfollowed(&self, other: &Self) -> Vec<Place> {
+        if self.query == other.query { Vec::new() } else { self.unfollowed.clone() }
+    }
 }
 
-/// What in a query depends on the time zone: some functions, and whatever it does with a stored timestamp.
-fn zoned(session: &Session<'_>, sql: &str, words: &[String]) -> String {
-    let tables = with_query(sql, tables_read).unwrap_or_default();
-    let columns = tables.iter().filter_map(|table| session.table(table).ok()).flat_map(|table| table.columns);
-    let stored: Vec<String> = columns.filter(|it| holds_timestamp(&it.kind)).map(|it| it.name.to_lowercase()).collect();
-    let is_zoned = |word: &String| ZONED.split_whitespace().any(|zoned| zoned == word) || stored.contains(word);
-    // With the words around it, which tell `hour(t)` from `day(t)`.
-    let around = |at: usize| words[at.saturating_sub(2)..words.len().min(at + 2)].concat();
-    let mut uses: Vec<String> = (0..words.len()).filter(|&at| is_zoned(&words[at])).map(around).collect();
-    uses.extend(stored.iter().filter(|_| words.iter().any(|word| word == "*")).cloned());
-    uses.sort();
-    uses.dedup();
-    uses.join(" ")
+/// Local files are read in UTC, with ANSI off.
+fn is_as_local(key: &str, setting: &Setting) -> bool {
+    let value = setting.value.to_lowercase();
+    if setting.bearing == Bearing::TimeZone { UTC.contains(&&*value) } else { key == ANSI && value == "false" }
+}
+
+fn is_of_engine(key: &str, setting: &Setting) -> bool {
+    setting.bearing != Bearing::Rows || OF_ENGINES.iter().any(|start| key.starts_with(start))
+}
+
+/// Whether a query may depend on the time zone: by some functions, a stored timestamp, or a view that may hold either.
+fn is_zoned(session: &Session<'_>, sql: &str, words: &[String]) -> bool {
+    let names = with_query(sql, tables_read).unwrap_or_default();
+    let is_read = |column: &Column| words.iter().any(|word| word == "*" || word.eq_ignore_ascii_case(&column.name));
+    let mut tables = names.iter().filter_map(|name| session.table(name).ok());
+    words.iter().any(|word| ZONED.split_whitespace().any(|zoned| zoned == word))
+        || tables.any(|table| {
+            table.view.is_some() || table.columns.iter().any(|it| holds_timestamp(&it.kind) && is_read(it))
+        })
 }
 
 fn holds_timestamp(kind: &Type) -> bool {

@@ -1,6 +1,6 @@
 //! What a script returns and writes, in order.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use unskew_sql::tree::{Action, Output, Statement, StatementKind, TableName, Target};
 use unskew_sql::{Span, parse};
@@ -87,12 +87,18 @@ impl Rows {
     }
 }
 
-pub(super) fn read<'a>(
-    text: &str,
-    side: Side,
+pub(super) fn read_both<'a>(
+    a: &str,
+    b: &str,
     switch: &'a Switch<'a>,
     context: &Context,
-) -> Result<Vec<Effect>, Failure> {
+) -> Result<[Vec<Effect>; 2], Failure> {
+    let (a, b) = (read(a, Side::A, switch, context)?, read(b, Side::B, switch, context)?);
+    let (steps_a, steps_b) = (a.steps(&b), b.steps(&a));
+    Ok([a.without(&steps_a)?, b.without(&steps_b)?])
+}
+
+fn read<'a>(text: &str, side: Side, switch: &'a Switch<'a>, context: &Context) -> Result<Script, Failure> {
     let recorder = Recorder { switch, setup: Default::default() };
     let session = Context { engine: &recorder, variables: context.variables.clone(), ..*context }.session();
     let statements = parse(text);
@@ -108,12 +114,47 @@ pub(super) fn read<'a>(
         let passed = collector.session.pass(text, statement);
         passed.map_err(|error| Failure { side, problem: Problem::new(statement.span, error) })?;
     }
-    let effects = collector.finish();
-    if effects.iter().any(Effect::has_rows) {
-        return Ok(effects);
+    let Collector { effects, used, .. } = collector;
+    let needed: HashSet<Span> = effects.iter().flat_map(|effect| effect.needs.clone()).collect();
+    Ok(Script { side, effects, used, needed })
+}
+
+struct Script {
+    side: Side,
+    effects: Vec<Effect>,
+    used: HashSet<Span>,
+    needed: HashSet<Span>,
+}
+
+impl Script {
+    /// A temporary view is a step on the way, which one script may take and the other not. Its readers show its rows.
+    fn is_step(&self, effect: &Effect) -> bool {
+        effect.makes.is_some() && self.used.contains(&effect.statement) && !self.needed.contains(&effect.statement)
     }
-    let no_query = || Failure { side, problem: Problem::no_query() };
-    Err(effects.iter().find_map(Effect::unread).unwrap_or_else(no_query))
+
+    /// Also a step of `other` that this script takes too, and never reads.
+    fn steps(&self, other: &Self) -> HashMap<Span, String> {
+        let is_left_over = |it: &Effect| {
+            !self.needed.contains(&it.statement)
+                && other.effects.iter().any(|step| other.is_step(step) && step.repeats(it))
+        };
+        let steps = self.effects.iter().filter(|it| self.is_step(it) || is_left_over(it));
+        steps.filter_map(|it| Some((it.statement, it.makes.clone()?.table))).collect()
+    }
+
+    fn without(self, steps: &HashMap<Span, String>) -> Result<Vec<Effect>, Failure> {
+        let Self { side, mut effects, .. } = self;
+        effects.retain(|effect| match &effect.drops {
+            Some(Dropped::Temporary(maker)) => !steps.contains_key(maker),
+            Some(Dropped::Missing(table)) => !steps.values().any(|name| *name == table.table),
+            None => !steps.contains_key(&effect.statement),
+        });
+        if effects.iter().any(Effect::has_rows) {
+            return Ok(effects);
+        }
+        let no_query = || Failure { side, problem: Problem::no_query() };
+        Err(effects.iter().find_map(Effect::unread).unwrap_or_else(no_query))
+    }
 }
 
 struct Collector<'a> {
@@ -257,19 +298,5 @@ impl Collector<'_> {
             needs,
             drops: None,
         });
-    }
-
-    /// A temporary view is a step on the way, which one script may take and the other not. Its readers show its rows.
-    fn finish(mut self) -> Vec<Effect> {
-        let needed: HashSet<Span> = self.effects.iter().flat_map(|effect| effect.needs.clone()).collect();
-        let is_step = |it: &&Effect| self.used.contains(&it.statement) && !needed.contains(&it.statement);
-        let steps = self.effects.iter().filter(is_step).filter_map(|it| Some((it.statement, it.makes.clone()?.table)));
-        let (steps, names): (HashSet<Span>, HashSet<String>) = steps.unzip();
-        self.effects.retain(|effect| match &effect.drops {
-            Some(Dropped::Temporary(maker)) => !steps.contains(maker),
-            Some(Dropped::Missing(table)) => !names.contains(&table.table),
-            None => !steps.contains(&effect.statement),
-        });
-        self.effects
     }
 }

@@ -40,7 +40,7 @@ pub fn verify(a: &str, b: &str, context: &Context) -> Result<Verdict, Failure> {
 /// Like `verify`, but lets the results differ as far as `leeway` says, and tells where they do.
 pub fn verify_with(a: &str, b: &str, context: &Context, leeway: &Leeway) -> Result<Verification, Failure> {
     let switch = Switch::new(context.engine);
-    let (a, b) = (effects::read(a, Side::A, &switch, context)?, effects::read(b, Side::B, &switch, context)?);
+    let [a, b] = effects::read_both(a, b, &switch, context)?;
     let pairs = pair_up(&a, &b);
     let unpaired = pairs.iter().filter_map(|pair| match pair {
         Pair::Alone(effect) => Some(effect),
@@ -66,13 +66,20 @@ pub fn verify_with(a: &str, b: &str, context: &Context, leeway: &Leeway) -> Resu
                 {
                     let (comparison, allowed) = compare::outputs([(a, rows_a), (b, rows_b)], &switch, context, leeway)?;
                     allowances.push(allowed);
-                    let unshared = [(a.side, rows_a, rows_b), (b.side, rows_b, rows_a)].map(|(side, own, other)| {
-                        let places = own.conditions.beyond(&other.conditions, &comparison.columns[0]);
-                        places.into_iter().map(move |place| Step::Alone { side, place })
-                    });
-                    let is_same = matches!(comparison.finding, Finding::SameRows(_));
-                    let doubts = unshared.into_iter().flatten().filter(|_| is_same);
-                    Ok(doubts.chain([Step::Compared(Box::new(comparison))]).collect())
+                    let mut doubts = Vec::new();
+                    for (side, own, other) in [(a.side, rows_a, rows_b), (b.side, rows_b, rows_a)] {
+                        let (own, other) = (&own.conditions, &other.conditions);
+                        let mut places = own.beyond(other, &comparison.columns[0]);
+                        if !matches!(comparison.finding, Finding::SameRows(_)) {
+                            places.clear();
+                        }
+                        if places.is_empty() {
+                            places = own.unfollowed(other);
+                        }
+                        doubts.extend(places.into_iter().map(|place| Step::Alone { side, place }));
+                    }
+                    doubts.push(Step::Compared(Box::new(comparison)));
+                    Ok(doubts)
                 }
                 (Yield::Rows(_), _) => Ok(vec![Step::SameText { places, is_read: true }]),
                 (Yield::Unread(_), _) => Ok(vec![Step::SameText { places, is_read: false }]),
@@ -82,7 +89,9 @@ pub fn verify_with(a: &str, b: &str, context: &Context, leeway: &Leeway) -> Resu
     };
     let mut steps: Vec<Step> = Vec::new();
     for step in pairs.iter().map(step).collect::<Result<Vec<_>, Failure>>()?.into_iter().flatten() {
-        if !step.is_setting() || !steps.contains(&step) {
+        let name = step.unfollowed_setting();
+        let repeats = |told: &Step| *told == step || (name.is_some() && told.unfollowed_setting() == name);
+        if !step.is_setting() || !steps.iter().any(repeats) {
             steps.push(step);
         }
     }

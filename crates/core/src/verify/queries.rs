@@ -4,7 +4,7 @@ use unskew_sql::tree::Call;
 
 use super::effects::{self, Effect, Rows, Yield};
 use super::setup::Switch;
-use super::{Cause, Failure, Pair, Place, Side, pair_up};
+use super::{Cause, Failure, Pair, Place, pair_up};
 use crate::Context;
 use crate::analysis::Function;
 
@@ -21,7 +21,7 @@ pub struct Query {
 /// The outputs of `a` and `b` that stand for each other, in the order of the scripts.
 pub fn queries(a: &str, b: &str, context: &Context) -> Result<Vec<[Query; 2]>, Failure> {
     let switch = Switch::new(context.engine);
-    let (a, b) = (effects::read(a, Side::A, &switch, context)?, effects::read(b, Side::B, &switch, context)?);
+    let [a, b] = effects::read_both(a, b, &switch, context)?;
     let query = |effect: &Effect, rows: &Rows| {
         let sql = rows.sql.clone().map_err(|error| effect.failure(error))?;
         Ok(Query { place: effect.place.clone(), sql, setup: rows.setup.clone() })

@@ -5,8 +5,8 @@ use unskew_sql::tree::TableName;
 
 use crate::{Row, Sample};
 
-/// Begins the action of a setting that no statement made.
-pub(super) const SET_DEFAULT: &str = "set default ";
+/// Begins the action of a setting that the job has, and that local files are read without.
+pub(super) const SET_UNFOLLOWED: &str = "set unfollowed ";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -135,11 +135,11 @@ impl Step {
         matches!(self, Self::Alone { place, .. } if place.action.starts_with("set ") && !place.action.starts_with("set catalog "))
     }
 
-    /// The name of such a setting, if it comes from `--hiveconf` or is the engine's default.
+    /// The name of such a setting, if the doubt is that local files are read without it.
     #[doc(hidden)]
-    pub fn default_setting(&self) -> Option<&str> {
+    pub fn unfollowed_setting(&self) -> Option<&str> {
         let Self::Alone { place, .. } = self else { return None };
-        place.action.strip_prefix(SET_DEFAULT)
+        place.action.strip_prefix(SET_UNFOLLOWED)
     }
 
     pub fn is_equal(&self) -> bool {

@@ -122,7 +122,14 @@ pub fn run(args: Args) -> Result<Outcome> {
         deliver(&args, &file, &changed)?;
         changed.declined.iter().for_each(|declined| terminal::remark(&unwritten::text(declined, &file)));
     } else {
-        terminal::remark(&(told + phrase("Nothing was written.", "没有写出脚本。")));
+        let ending = match verdict.as_ref().is_some_and(|found| found.verdict.is_undecided()) {
+            true => phrase(
+                "Nothing was written. Without --verify, the fix is written unverified.",
+                "没有写出脚本。去掉 --verify 可写出未经验证的修复。",
+            ),
+            false => phrase("Nothing was written.", "没有写出脚本。"),
+        };
+        terminal::remark(&(told + ending));
     }
 
     match args.output_format {

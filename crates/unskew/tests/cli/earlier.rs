@@ -166,11 +166,14 @@ fn nor_is_ansi_mode_that_no_statement_switches_on() {
     let (a, b) = ("select coalesce('01', v) c from n", "select '01' c from n");
     let (on, off) = ("spark.sql.ansi.enabled=true", "spark.sql.ansi.enabled=false");
     for more in [["--hiveconf", on], ["--engine-version", "4.0"]] {
-        verify(a, b, &more).exits(1).says("Cannot tell").says("A: spark.sql.ansi.enabled").says("with -u");
+        verify(a, b, &more).exits(1).says("Cannot tell").says("Not followed: spark.sql.ansi.enabled").says("with -u");
         verify(a, &format!("set {off}; {a}"), &more).exits(1).says("Cannot tell");
         verify(&format!("set {off}; reset; {a}"), &format!("set {off}; reset; {b}"), &more).exits(1);
         verify(&format!("set {off}; {a}"), &format!("set {off}; {b}"), &more).exits(0);
-        verify(a, "select '1' c from n", &more).exits(1).says("Different");
+        verify(a, "select '1' c from n", &more).exits(1).says("Different").says("Not followed");
+        let view = "create temporary view w as select coalesce('01', v) c from n";
+        let later = |query| format!("{view}; set {off}; {query}");
+        verify(&later("select c from w"), &later("select '01' c from w"), &more).exits(1).says("Cannot tell");
         verify(a, b, &[more[0], more[1], "--generated"]).exits(0).says("That is no proof");
     }
     verify(a, b, &["--engine-version", "4.0", "--hiveconf", off]).exits(0);
@@ -184,7 +187,7 @@ fn a_time_zone_of_the_command_line_counts_as_that_of_the_script() {
         folder("").verify(a, b, &[&SOURCE[..], &["--hiveconf", &setting]].concat())
     };
     let (a, b) = ("select from_unixtime(0) t from n", "select '1970-01-01 00:00:00' t from n");
-    verify(a, b, "Asia/Shanghai").exits(1).says("Cannot tell").says("A: time zone");
+    verify(a, b, "Asia/Shanghai").exits(1).says("Cannot tell").says("Not followed: time zone");
     verify(a, b, "UTC").exits(0);
     verify("select v from n limit 8", "select v from n", "Asia/Shanghai").exits(0);
 }
@@ -233,12 +236,54 @@ fn a_setting_that_the_comparison_cannot_show_is_never_equal() {
     ] {
         let script = format!("{setting}; {query}");
         verify(&script, query).exits(1).says("Cannot tell").says("A line 1: set");
-        verify(&script, &format!("{script} limit 9")).exits(0);
+        verify(&script, &format!("set mapred.reduce.tasks=9; {script}")).exits(0);
     }
     verify("set time zone 'Asia/Tokyo'; select v from n", "select v from n").exits(0);
     verify(&format!("set time zone 'Asia/Tokyo'; reset; {clock}"), clock).exits(0);
     let (zone, view) = ("set time zone 'Asia/Tokyo'", format!("create temporary view w as {clock}"));
     verify(&format!("{view}; {zone}; select t from w"), &format!("{zone}; {view}; select t from w")).exits(1);
+}
+
+#[test]
+fn a_shared_setting_that_local_files_do_not_follow_is_never_equal() {
+    let both = |setting: &str, query: &str| [format!("{setting}; {query}"), format!("{setting}; {query} limit 9")];
+    for (setting, query) in [
+        ("set time zone 'Asia/Tokyo'", "select v from n where from_unixtime(v) < '1970-01-01 05'"),
+        ("set time zone 'Asia/Tokyo'", "select t from clock"),
+        ("set `spark.sql.session.timeZone`=Asia/Tokyo", "select from_unixtime(v) t from n"),
+        ("set `spark.sql.ansi.enabled`=`true`", "select v from n"),
+        ("set spark.sql.legacy.sizeOfNull=false", "select v from n"),
+        ("create temporary function abs as 'our.Abs'", "select abs(v) v from n"),
+    ] {
+        let (folder, [a, b]) = (folder("create view clock as select from_unixtime(v) t from n"), both(setting, query));
+        folder.verify(&a, &b, &SOURCE).exits(1).says("Cannot tell").says("Not followed");
+    }
+    for setting in [
+        "set our.day=1",
+        "set hive.exec.parallel=true",
+        "set spark.sql.sources.partitionOverwriteMode=dynamic",
+        "set `spark.sql.ansi.enabled`=`false`",
+        "set spark.sql.ansi.enabled=true; reset `spark.sql.ansi.enabled`",
+    ] {
+        let [a, b] = both(setting, "insert overwrite table p partition (d) select v, 'a' from n");
+        verify(&a, &b).exits(0);
+    }
+}
+
+#[test]
+fn a_fix_that_cannot_be_verified_names_the_way_on() {
+    let folder = folder("");
+    folder.write("job.sql", &format!("set spark.sql.legacy.sizeOfNull=false; {JOIN}"));
+    let ran = folder.unskew(&[&["fix", "job.sql", "--verify"], &SOURCE[..]].concat());
+    ran.exits(1).says("with -u").says("Without --verify").omits("-- unskew:");
+}
+
+#[test]
+fn a_view_that_both_make_and_only_one_reads_is_no_difference() {
+    let view = |filter| format!("create temporary view w as select v from n where {filter}");
+    let (a, query) = (format!("{}; select v from w", view("v = 1")), "select v from n where v = 1");
+    verify(&a, &format!("{}; {query}", view("v = 1"))).exits(0);
+    verify(&a, &format!("{}; {query}", view("v = 2"))).exits(1);
 }
 
 #[test]

@@ -32,10 +32,10 @@ pub enum Part {
 pub fn headline(verdict: &Verdict, allowed: &[Allowances]) -> String {
     let is_unstable = |it: &Comparison| matches!(it.finding, Finding::OtherRows(_));
     if verdict.is_undecided() && !verdict.comparisons().any(is_unstable) {
-        if let Some(name) = verdict.steps.iter().find_map(Step::default_setting) {
+        if verdict.steps.iter().any(|step| step.unfollowed_setting().is_some()) {
             return say!(
-                "Cannot tell: no difference showed, but local files do not follow the job's {name}.",
-                "无法判断：没有发现差异，但读取本地文件时不会应用作业的 {name}。"
+                "Cannot tell: no difference showed, but local files are read without the job's settings.",
+                "无法判断：没有发现差异，但读取本地文件时不会应用作业的设置。"
             );
         }
         return say!(
@@ -99,13 +99,8 @@ pub fn sections(verdict: &Verdict, allowed: &[Allowances]) -> Vec<Section> {
         }
         Step::Alone { side, place } => {
             let [here, there] = if *side == Side::A { ["A", "B"] } else { ["B", "A"] };
-            if let Some(name) = step.default_setting() {
-                let text = say!(
-                    "It comes from --hiveconf, or is the engine's default, and may do to {here} what it does not do to \
-                     {there}. Verify on the server, with -u.",
-                    "它来自 --hiveconf 或是引擎的默认值，对 {here} 和 {there} 的影响可能不同。请用 -u 在服务器上验证。"
-                );
-                return Section { title: say!("{here}: {name}", "{here}：{name}"), parts: vec![Sentence(text)] };
+            if let Some(name) = step.unfollowed_setting() {
+                return unfollowed(name);
             }
             let text = match step.is_setting() {
                 true => say!(
@@ -119,6 +114,18 @@ pub fn sections(verdict: &Verdict, allowed: &[Allowances]) -> Vec<Section> {
         }
     };
     verdict.steps.iter().map(section).collect()
+}
+
+fn unfollowed(name: &str) -> Section {
+    let mut text = say!(
+        "With it the server may give other rows than these. Verify there with -u, or look for a counterexample with \
+         `verify --generated`.",
+        "有了它，服务器给出的行可能与这里不同。请用 -u 在服务器上验证，或用 `verify --generated` 寻找反例。"
+    );
+    if name == "spark.sql.ansi.enabled" {
+        text = say!("{text} From Spark 4 on it is true by default.", "{text}从 Spark 4 起，它默认为 true。");
+    }
+    Section { title: say!("Not followed: {name}", "未应用：{name}"), parts: vec![Sentence(text)] }
 }
 
 pub(super) fn title([a, b]: &[Place; 2]) -> String {
