@@ -23,8 +23,9 @@ const PARALLELISM_FIRST: &str = "spark.sql.adaptive.coalescePartitions.paralleli
 const PARALLELISM: &str = "spark.default.parallelism";
 const PARTITIONS: &str = "spark.sql.shuffle.partitions";
 
-/// The settings that decide whether a join is shuffled, and what becomes of its partitions.
+/// The settings that decide how a join compares its keys, whether it is shuffled, and what becomes of its partitions.
 const PLANNING: &[&str] = &[
+    "spark.sql.ansi.enabled",
     "spark.sql.autoBroadcastJoinThreshold",
     "spark.sql.adaptive.enabled",
     "spark.sql.adaptive.skewJoin.enabled",

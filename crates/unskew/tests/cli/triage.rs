@@ -88,6 +88,21 @@ fn the_way_leads_from_the_log_to_a_verified_fix() {
 }
 
 #[test]
+fn the_fix_of_a_job_under_ansi_is_not_verified_on_local_files() {
+    let ansi = |mode| vec![("spark.sql.ansi.enabled", mode)];
+    for (version, settings, is_verified) in
+        [("4.0.1", vec![], false), ("4.0.1", ansi("false"), true), ("3.5.1", ansi("true"), false)]
+    {
+        let folder = shop();
+        folder.write("logs/a", &Job { settings, ..Job::skewed() }.log().replace("3.5.1", version));
+        let found = finding(folder.write("jobs/job.sql", SQL), "logs --scripts jobs --data data");
+        let words = shlex::split(found["fix"].as_str().unwrap()).unwrap();
+        let ran = folder.unskew(&words[1..].iter().map(String::as_str).collect::<Vec<_>>()).exits(0).says("fixed:");
+        assert_eq!(ran.stderr.contains("Equal"), is_verified, "{words:?}");
+    }
+}
+
+#[test]
 fn only_the_blamed_shuffle_is_probed() {
     let sql = "select row_number() over (partition by o.dt order by o.id) from shop.orders o \
         left join shop.coupons c on o.coupon_id = c.coupon_id";

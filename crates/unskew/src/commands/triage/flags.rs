@@ -10,9 +10,14 @@ use crate::input::source::SourceArgs;
 use crate::output::redact::{self, secrets};
 use crate::output::report::triage::{Case, Origin};
 
+const ANSI: &str = "spark.sql.ansi.enabled";
 /// The job's settings under which a shuffle is to be measured and fixed.
-const SETTINGS: &[&str] =
-    &["spark.sql.autoBroadcastJoinThreshold", "spark.sql.adaptive.enabled", "spark.sql.adaptive.skewJoin.enabled"];
+const SETTINGS: &[&str] = &[
+    ANSI,
+    "spark.sql.autoBroadcastJoinThreshold",
+    "spark.sql.adaptive.enabled",
+    "spark.sql.adaptive.skewJoin.enabled",
+];
 
 /// The flags that the user gave, and those that the log stands in for.
 pub struct Flags {
@@ -69,7 +74,18 @@ impl Flags {
         let mut given = self.script.clone();
         let texts = self.texts.iter().filter(|text| !text.is_hidden);
         given.hivevar.extend(texts.map(|text| (text.name.clone(), text.spelling.clone())));
-        let end = vec!["--verify".to_owned(), "-o".to_owned(), fixed_copy(script).display().to_string()];
+        let verify = self.can_verify().then(|| "--verify".to_owned());
+        let end = verify.into_iter().chain(["-o".to_owned(), fixed_copy(script).display().to_string()]).collect();
         [vec!["fix".to_owned(), script.to_owned()], self.source.words(), given.words(), self.skew.words(), end].concat()
+    }
+
+    /// Under ANSI, local files give "cannot tell", and `--verify` would then write nothing.
+    fn can_verify(&self) -> bool {
+        let is_spark = matches!(self.script.engine, Some(EngineName::Spark));
+        let is_ansi = match self.script.hiveconf.iter().rfind(|(name, _)| name == ANSI) {
+            Some((_, value)) => !value.eq_ignore_ascii_case("false"),
+            None => is_spark && self.source.engine_version.is_some_and(|version| version.major >= 4),
+        };
+        !(is_ansi && self.source.has_data() && !self.source.has_server())
     }
 }
