@@ -7,7 +7,7 @@ use super::history::{Entry, Insertion, State, Version};
 use super::inlining::{Reading, Shape, Sight};
 use super::{Doubt, Extent, with_ctes_first};
 use crate::target::Target;
-use crate::{Engine, EngineError, Table};
+use crate::{EngineError, Table};
 
 const OVERWRITE_MODE: &str = "spark.sql.sources.partitionOverwriteMode";
 
@@ -124,12 +124,14 @@ impl Reading<'_> {
         let Insertion { sql, overwrite, partition, .. } = insertion;
         let columns = self.columns_of(before, entry.at.time)?;
         let given = self.first_shape(entry, sql)?.table.columns;
-        let Some(items) = insertion.items(&columns, &given, self.session.target()) else { return Ok(None) };
-        let is_dynamic = partition.iter().any(|(_, value)| value.is_none());
-        if *overwrite
-            && (is_dynamic || partition.is_empty() && self.may_keep_partitions(entry))
-            && !self.is_empty(before)
-        {
+        // A partition column is dynamic unless it is given a value, even where PARTITION does not name it.
+        let mut dynamic = self.partition_columns(before);
+        dynamic.extend(partition.iter().map(|(name, _)| name.clone()));
+        dynamic.retain(|name| !partition.iter().any(|(fixed, value)| fixed == name && value.is_some()));
+        let Some(items) = insertion.items(&columns, &given, &dynamic, self.session.target()) else { return Ok(None) };
+        // Whether the partitions that get no row stay depends on the engine, the table's format and its options.
+        let may_keep_partitions = !dynamic.is_empty() || partition.is_empty() && self.has_dynamic_overwrite_mode(entry);
+        if *overwrite && may_keep_partitions && !self.is_empty(before) {
             return Ok(None);
         }
         let query = self.query(entry, sql, Sight::at(&entry.at))?;
@@ -156,12 +158,26 @@ impl Reading<'_> {
         Ok(Some(format!("SELECT * FROM ({old}) unskew_old{filter}\nUNION ALL\n{new}")))
     }
 
-    /// Whether an INSERT OVERWRITE without PARTITION may leave those that get no row.
-    fn may_keep_partitions(&self, entry: &Entry) -> bool {
-        let is_partitioned =
-            || matches!(self.session.definition(&entry.name), Ok(Some(it)) if !it.partitions.is_empty());
-        entry.at.settings.get(OVERWRITE_MODE).is_some_and(|mode| mode.value.eq_ignore_ascii_case("dynamic"))
-            || self.session.target().overwrites_only_written_partitions() && is_partitioned()
+    fn has_dynamic_overwrite_mode(&self, entry: &Entry) -> bool {
+        let settings = entry.at.settings.with_defaults(self.session);
+        settings.get(OVERWRITE_MODE).is_some_and(|mode| mode.value.eq_ignore_ascii_case("dynamic"))
+    }
+
+    /// In lower case, where the script, the server or `--schema` tells them.
+    fn partition_columns(&self, version: &Version) -> Vec<String> {
+        match version {
+            Version::Stored(name) => {
+                let columns = self.session.stored_definition(name).ok().flatten().map(|it| it.partitions);
+                columns.iter().flatten().map(|column| column.name.to_lowercase()).collect()
+            }
+            Version::Made(id) => {
+                let entry = self.session.entry(*id);
+                match entry.state.before() {
+                    Some(before) if entry.partitions.is_empty() => self.partition_columns(before),
+                    _ => entry.partitions.iter().map(|name| name.to_lowercase()).collect(),
+                }
+            }
+        }
     }
 
     fn is_empty(&self, version: &Version) -> bool {
@@ -197,7 +213,13 @@ impl Reading<'_> {
 
 impl Insertion {
     /// For each of the table's `columns` its value, from the query's columns `c0`, `c1`, ...
-    fn items(&self, columns: &[Column], given: &[Column], target: Target<'_>) -> Option<Vec<String>> {
+    fn items(
+        &self,
+        columns: &[Column],
+        given: &[Column],
+        dynamic: &[String],
+        target: Target<'_>,
+    ) -> Option<Vec<String>> {
         let names = || columns.iter().map(|column| column.name.to_lowercase());
         let is_partition = |name: &String| self.partition.iter().any(|(column, _)| column == name);
         let mut filled = match self.columns.is_empty() {
@@ -215,7 +237,7 @@ impl Insertion {
                 } else {
                     format!("CAST(c{at} AS {})", column.kind)
                 };
-                let is_partition = is_dynamic(&column.name.to_lowercase());
+                let is_partition = dynamic.contains(&column.name.to_lowercase());
                 Some(if is_partition { target.partition_value(value, &column.kind) } else { value })
             });
             Some(format!("{} AS {}", value?, quote_name(&column.name)))

@@ -49,8 +49,8 @@ impl Passage<'_, '_> {
             state = State::Stale(Version::Made(session.shared.history.borrow_mut().keep(empty)));
         }
         let is_lossy = creation.provider.as_deref().is_some_and(|provider| !EXACT_FORMATS.contains(&provider));
-        let entry =
-            Entry { is_lossy, is_creation: true, is_bucketed: creation.is_bucketed, ..self.entry(name, layer, state) };
+        let (is_bucketed, partitions) = (creation.is_bucketed, creation.partitions.clone());
+        let entry = Entry { is_lossy, is_creation: true, is_bucketed, partitions, ..self.entry(name, layer, state) };
         session.shared.history.borrow_mut().add(entry);
         Ok(())
     }

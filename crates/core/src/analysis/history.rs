@@ -51,6 +51,8 @@ pub(super) struct Entry {
     pub verb: String,
     pub is_creation: bool,
     pub is_bucketed: bool,
+    /// The names in the PARTITIONED BY of a creation.
+    pub partitions: Vec<String>,
     /// Whether its format may give back other values than were written, as CSV trims them.
     pub is_lossy: bool,
     /// How many versions lie behind this one.

@@ -120,6 +120,7 @@ impl Session<'_> {
             verb,
             is_creation: false,
             is_bucketed: false,
+            partitions: Vec::new(),
             is_lossy: false,
             depth,
             shape,
@@ -168,6 +169,7 @@ impl Passage<'_, '_> {
             Action::Set(key, value) => {
                 let [key, value] =
                     [key, value].map(|it| session.target().unquoted_setting(&session.variables.expand(&it)));
+                let key = session.target().setting_named(&key).to_owned();
                 // The last of its names counts, so one that was set before takes the new value too.
                 let is_counted = |key: &&str| session.variables.setting(key).is_some_and(|old| !old.starts_with('-'));
                 let synonyms = session.target().synonyms(key.trim_start_matches("hiveconf:"));

@@ -149,6 +149,10 @@ impl<'a> Session<'a> {
         entry
     }
 
+    pub(super) fn stored_definition(&self, name: &TableName) -> Result<Option<TableDefinition>, EngineError> {
+        self.engine.definition(&self.absolute(name))
+    }
+
     /// The last entry for what `name` means at a moment.
     pub(super) fn find(&self, name: &TableName, at: &Moment) -> Option<usize> {
         let view = name.database.is_none().then(|| self.find_in(Layer::TemporaryView, name, at.time)).flatten();
@@ -273,7 +277,7 @@ impl Engine for Session<'_> {
         let mut version = self.version(&self.filled(name), &self.now);
         loop {
             version = match version {
-                Version::Stored(name) => return self.engine.definition(&self.absolute(&name)),
+                Version::Stored(name) => return self.stored_definition(&name),
                 Version::Made(id) => match self.entry(id).state.before() {
                     Some(before) => before.clone(),
                     None => return Ok(None),

@@ -14,11 +14,6 @@ impl Target<'_> {
         self.is_spark() && self.version.major.is_some_and(|major| major >= 4)
     }
 
-    /// Where an INSERT OVERWRITE names no partition. Hive before version 3 refuses that.
-    pub fn overwrites_only_written_partitions(self) -> bool {
-        !self.is_spark()
-    }
-
     /// In one SELECT. With more, Hive 2.1 fails over a join with a LIMIT.
     pub fn most_distinct_counts(self) -> Option<usize> {
         self.may_be_hive_before(4).then_some(9)

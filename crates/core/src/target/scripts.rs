@@ -31,6 +31,11 @@ impl Target<'_> {
         inner.filter(|_| self.is_spark()).unwrap_or(text).to_owned()
     }
 
+    /// On Spark a variable that has the name of a setting is that setting.
+    pub fn setting_named(self, key: &str) -> &str {
+        key.strip_prefix("hivevar:").filter(|name| self.is_spark() && name.starts_with("spark.")).unwrap_or(key)
+    }
+
     /// The other names of a setting.
     pub fn synonyms(self, key: &str) -> impl Iterator<Item = &'static str> {
         let keys = if self.is_spark() { REDUCER_KEYS } else { &REDUCER_KEYS[..2] };
@@ -47,10 +52,14 @@ impl Target<'_> {
         self.is_spark()
     }
 
-    /// What is read back from a dynamic partition for `value`. NULL and `''` share one folder.
+    /// What is read back from a dynamic partition for `value`. NULL and `''` share one folder, and so does its name.
     pub fn partition_value(self, value: String, kind: &Type) -> String {
-        let default = if self.is_spark() { "NULL" } else { "'__HIVE_DEFAULT_PARTITION__'" };
-        if *kind == Type::String { format!("CASE WHEN {value} <> '' THEN {value} ELSE {default} END") } else { value }
+        let folder = "'__HIVE_DEFAULT_PARTITION__'";
+        let default = if self.is_spark() { "NULL" } else { folder };
+        match kind {
+            Type::String => format!("CASE WHEN {value} NOT IN ('', {folder}) THEN {value} ELSE {default} END"),
+            _ => value,
+        }
     }
 
     /// `(SELECT ...) t(a, b)`.

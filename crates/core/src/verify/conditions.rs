@@ -9,13 +9,8 @@ use unskew_sql::{Column, Span, Type};
 use super::Place;
 use super::verdict::SET_UNFOLLOWED;
 use crate::Engine;
-use crate::analysis::{ANSI, Bearing, Session, Setting, Settings, fingerprint, tables_read, with_query};
+use crate::analysis::{ANSI, Bearing, Session, Setting, Settings, fingerprint};
 
-/// Words for what goes between a moment and a reading of the clock.
-const ZONED: &str = "timestamp timestamp_ltz current_date current_timestamp current_timezone now from_unixtime \
-    unix_timestamp to_unix_timestamp to_timestamp try_to_timestamp make_timestamp timestamp_seconds timestamp_millis \
-    timestamp_micros unix_seconds unix_millis unix_micros from_utc_timestamp to_utc_timestamp date_format date_trunc \
-    localtimestamp to_json from_json";
 const UTC: &[&str] = &["utc", "gmt", "z", "etc/utc", "+00:00"];
 /// How the keys begin that an engine reads itself. Any other is taken for a variable, where both scripts share it.
 const OF_ENGINES: &[&str] = &["spark.sql.", "hive.", "inceptor.", "character."];
@@ -45,12 +40,11 @@ impl Conditions {
             (in_force(session.settings()), behind.iter().map(|it| in_force(&it.1)).collect());
         let all = || earlier.iter().chain([&now]).flat_map(Settings::iter);
         let query = fingerprint(sql);
-        let is_zoned = all().any(|(_, it)| it.bearing == Bearing::TimeZone) && is_zoned(session, sql, &query);
         let bears = |setting: &Setting| match &setting.bearing {
             Bearing::Speed | Bearing::Writes => false,
-            Bearing::TimeZone => is_zoned,
             Bearing::Function(name) => query.contains(name),
-            Bearing::Rows => true,
+            // Text and dates become timestamps unseen, so no query is known to be free of the zone.
+            Bearing::Rows | Bearing::TimeZone => true,
         };
         let is_missed = |key: &str, setting: &Setting| !is_applied && bears(setting) && !is_as_local(key, setting);
         let place = |verb: &str, key: &str, setting: &Setting| {
@@ -64,10 +58,12 @@ impl Conditions {
             let words = format!("{key}={};{when}", setting.value.to_lowercase());
             to_share.push(Condition { words, place: place(verb, key, setting), needs_timestamps });
         };
+        let is_insert = matches!(target, Target::Insert { .. });
         for (key, setting) in now.iter() {
             match setting.bearing {
-                Bearing::Writes if matches!(target, Target::Insert { .. }) => add(key, setting, "", false),
-                Bearing::TimeZone if is_applied => add(key, setting, "", true),
+                Bearing::Writes if is_insert => add(key, setting, "", false),
+                // An INSERT may make timestamps of other values.
+                Bearing::TimeZone if is_applied => add(key, setting, "", !is_insert),
                 _ if is_missed(key, setting) => add(key, setting, "", false),
                 _ => {}
             }
@@ -109,17 +105,6 @@ fn is_as_local(key: &str, setting: &Setting) -> bool {
 
 fn is_of_engine(key: &str, setting: &Setting) -> bool {
     setting.bearing != Bearing::Rows || OF_ENGINES.iter().any(|start| key.starts_with(start))
-}
-
-/// Whether a query may depend on the time zone: by some functions, a stored timestamp, or a view that may hold either.
-fn is_zoned(session: &Session<'_>, sql: &str, words: &[String]) -> bool {
-    let names = with_query(sql, tables_read).unwrap_or_default();
-    let is_read = |column: &Column| words.iter().any(|word| word == "*" || word.eq_ignore_ascii_case(&column.name));
-    let mut tables = names.iter().filter_map(|name| session.table(name).ok());
-    words.iter().any(|word| ZONED.split_whitespace().any(|zoned| zoned == word))
-        || tables.any(|table| {
-            table.view.is_some() || table.columns.iter().any(|it| holds_timestamp(&it.kind) && is_read(it))
-        })
 }
 
 fn holds_timestamp(kind: &Type) -> bool {

@@ -129,7 +129,10 @@ struct Script {
 impl Script {
     /// A temporary view is a step on the way, which one script may take and the other not. Its readers show its rows.
     fn is_step(&self, effect: &Effect) -> bool {
-        effect.makes.is_some() && self.used.contains(&effect.statement) && !self.needed.contains(&effect.statement)
+        let drops =
+            |later: &Effect| matches!(later.drops, Some(Dropped::Temporary(maker)) if maker == effect.statement);
+        let has_served = || self.used.contains(&effect.statement) || self.effects.iter().any(drops);
+        effect.makes.is_some() && has_served() && !self.needed.contains(&effect.statement)
     }
 
     /// Also a step of `other` that this script takes too, and never reads.

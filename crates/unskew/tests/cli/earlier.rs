@@ -59,6 +59,12 @@ pub const TEMPORARY: &[(&str, &str, &[i32])] = &[
     ),
     ("create temporary view u as select 1 v; alter view u as select 2 v", "select v from u", &[2]),
     ("create table t partitioned by (w) as select 1 w, 2 v; insert into t select 3, 4", "select v from t", &[2, 3]),
+    (
+        "create table t (v int, d string) using parquet partitioned by (d);
+         insert into t select v, case v when 1 then '' when 2 then '__HIVE_DEFAULT_PARTITION__' else 'a' end from n",
+        "select v from t where d is null",
+        &[1, 2],
+    ),
 ];
 
 /// A query for just these values, which reads the same temporary views as `query`.
@@ -125,6 +131,13 @@ fn what_is_not_followed_is_never_equal() {
     let unsaid =
         "set spark.sql.sources.partitionOverwriteMode=dynamic; insert overwrite p select 5, 'a'; select v from p";
     verify(unsaid, &format!("{unsaid} where v < 3")).exits(1).says("Cannot tell");
+    let made = "create table o (v int, d string) using parquet partitioned by (d); insert into o select v, 'a' from n";
+    for overwrite in [
+        "insert overwrite p select 5, 'a'; select v from p",
+        &format!("{made}; insert overwrite o select 5, 'b'; select v from o"),
+    ] {
+        verify(overwrite, &format!("{overwrite} where v <> 4")).exits(1).says("Cannot tell");
+    }
     let on_hive = |table: &str| {
         let script = format!("insert overwrite table {table}; select v from {}", &table[..1]);
         folder("").verify(&script, &format!("{script} where v <> 4"), &SOURCE[..4])
@@ -189,7 +202,7 @@ fn a_time_zone_of_the_command_line_counts_as_that_of_the_script() {
     let (a, b) = ("select from_unixtime(0) t from n", "select '1970-01-01 00:00:00' t from n");
     verify(a, b, "Asia/Shanghai").exits(1).says("Cannot tell").says("Not followed: time zone");
     verify(a, b, "UTC").exits(0);
-    verify("select v from n limit 8", "select v from n", "Asia/Shanghai").exits(0);
+    verify("select hour('2026-01-01T20:00:00Z') h from n", "select 20 h from n", "Asia/Shanghai").exits(1);
 }
 
 #[test]
@@ -230,6 +243,8 @@ fn a_setting_that_the_comparison_cannot_show_is_never_equal() {
     for (setting, query) in [
         ("set time zone 'Asia/Tokyo'", clock),
         ("set spark.sql.session.timeZone=Asia/Tokyo", clock),
+        ("set hivevar:spark.sql.session.timeZone=Asia/Tokyo", clock),
+        ("set time zone 'Asia/Tokyo'", "insert into stamps select date '2026-01-01'"),
         ("set spark.sql.legacy.sizeOfNull=false", "select v from n"),
         ("set spark.sql.sources.partitionOverwriteMode=dynamic", insert),
         ("create temporary function abs as 'our.Abs'", "select abs(v) v from n"),
@@ -238,7 +253,7 @@ fn a_setting_that_the_comparison_cannot_show_is_never_equal() {
         verify(&script, query).exits(1).says("Cannot tell").says("A line 1: set");
         verify(&script, &format!("set mapred.reduce.tasks=9; {script}")).exits(0);
     }
-    verify("set time zone 'Asia/Tokyo'; select v from n", "select v from n").exits(0);
+    verify("set time zone 'UTC'; select v from n", "select v from n").exits(0);
     verify(&format!("set time zone 'Asia/Tokyo'; reset; {clock}"), clock).exits(0);
     let (zone, view) = ("set time zone 'Asia/Tokyo'", format!("create temporary view w as {clock}"));
     verify(&format!("{view}; {zone}; select t from w"), &format!("{zone}; {view}; select t from w")).exits(1);
@@ -284,6 +299,7 @@ fn a_view_that_both_make_and_only_one_reads_is_no_difference() {
     let (a, query) = (format!("{}; select v from w", view("v = 1")), "select v from n where v = 1");
     verify(&a, &format!("{}; {query}", view("v = 1"))).exits(0);
     verify(&a, &format!("{}; {query}", view("v = 2"))).exits(1);
+    verify(&a, &format!("{}; drop view w; {query}", view("v = 2"))).exits(0);
 }
 
 #[test]
