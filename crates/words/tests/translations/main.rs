@@ -29,6 +29,8 @@ const FIXED: &[&str] = &[
     "spreads the hot keys over {salts}, and copies their matches",
     // `triage` knows our queries in a log by it.
     "-- sent by unskew",
+    // An action in the JSON of a verdict.
+    "set unfollowed ",
     // SARIF is read by programs.
     "A statement could not be read.",
     "A statement that could not be read is not checked.",
